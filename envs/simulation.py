@@ -1,0 +1,65 @@
+"""Many copies of one scene, stepped together with `mujoco.batch`."""
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch
+
+from envs.robot import Robot
+from envs.scene import build_spec
+from envs.workspace import CONTROL_PERIOD
+
+#: The physics step while nothing is about to hit anything, in seconds.
+TIMESTEP = 0.02
+
+_CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
+_DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
+
+
+class Simulation:
+    """`count` simulations. The array attributes are live views, with a row for each.
+
+    `refinement` divides every physics step, to check that a result does not depend on it.
+    """
+
+    def __init__(
+        self, robot: Robot, count: int, tool: str = "", scene: str = "", refinement: int = 1
+    ) -> None:
+        self.robot = robot
+        self.count = count
+        self.model = build_spec(robot, tool, scene).compile()
+        self.batch = Batch(self.model, count, nthread=1)
+        dof = robot.arm.dof
+        self.joint_position = self.batch.qpos[:, :dof]
+        self.joint_velocity = self.batch.qvel[:, :dof]
+        self.tool_position = self.batch.site("tool").xpos
+        self.tool_rotation = self.batch.site("tool").xmat.reshape(count, 3, 3)
+        self.tool_velocity = self.batch.sensor("tool_velocity").data
+        self._command = self.batch.ctrl[:, :dof]
+        self._timestep = self.batch.expand("opt.timestep")
+        self._refinement = refinement
+        #: The physics step while nothing is about to hit anything.
+        self.timestep = TIMESTEP / refinement
+
+    def reset(self, tips: np.ndarray) -> None:
+        """Put every object back, and the tool at rest at `tips`."""
+        self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self.joint_position[:] = self.robot.reach(tips, iterations=5)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Bring positions and sensors up to date after a write to the state."""
+        self.batch.forward(stage=_CURRENT)
+
+    def step(
+        self, command: np.ndarray, timesteps: np.ndarray | float, period: float = CONTROL_PERIOD
+    ) -> None:
+        """Hold joint velocities for `period`, each simulation with at most its own time step."""
+        self._command[:] = command
+        substeps = np.broadcast_to(np.ceil(period / timesteps - 1e-9), self.count).astype(int)
+        substeps = substeps * self._refinement
+        self._timestep[:] = (period / substeps).reshape(self._timestep.shape)
+        for steps in np.unique(substeps):
+            self.batch.step(np.flatnonzero(substeps == steps), int(steps), _CURRENT)
+        # MuJoCo would silently restart a simulation that blew up, which could pass for a result.
+        if self.batch.warning[:, _DIVERGED].any():
+            raise FloatingPointError("the simulation diverged; check the arm's masses and limits")

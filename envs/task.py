@@ -1,0 +1,98 @@
+"""What a task must define. A task is one class, and knows nothing of the robot but its tool."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from envs.simulation import TIMESTEP, Simulation
+from envs.workspace import HIGH, LOW
+
+SUCCESS = "success"
+
+
+class Task(ABC):
+    """A batch of episodes of equal length. Every array has a row for each episode."""
+
+    #: The length of an episode, in control steps.
+    steps: ClassVar[int]
+    #: MJCF inside the tool's body, whose origin is the tip and whose z axis points down.
+    tool: ClassVar[str] = ""
+    #: Whole MJCF sections with the task's objects.
+    scene: ClassVar[str] = ""
+    #: The names of on-off commands besides the joints'. A positive command means on.
+    switches: ClassVar[tuple[str, ...]] = ()
+    #: Pairs of observation names whose difference the task module also gets, at several scales.
+    offsets: ClassVar[tuple[tuple[str, str], ...]] = ()
+    #: The delays that a grid evaluates unless told otherwise, in seconds.
+    delays: ClassVar[tuple[float, ...]] = (0.0, 0.1, 0.3)
+    #: The longest delay that delay-aware modules train on, in seconds.
+    delay_range: ClassVar[float] = 0.3
+    #: Whether an arm that only moves in one vertical plane can do the task.
+    planar: ClassVar[bool] = False
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        self.batch = simulation.batch
+        self.count = simulation.count
+
+    def start(self, rng: np.random.Generator) -> np.ndarray:
+        """Where the tool's tip starts: by default, anywhere in the top of the workspace."""
+        return rng.uniform([LOW[0], LOW[1], HIGH[2] - 0.05], HIGH, (self.count, 3))
+
+    @abstractmethod
+    def reset(self, rng: np.random.Generator) -> None:
+        """Draw the episodes' objects and goals, using `rng` alone."""
+
+    def before_step(self, switches: np.ndarray) -> None:  # noqa: B027
+        """Act on the switches, a boolean array (count, len(self.switches))."""
+
+    def timestep(self, tip_velocity: np.ndarray) -> np.ndarray | float:
+        """The physics step for the coming control step, given the tip velocity just commanded."""
+        return TIMESTEP
+
+    def after_step(self) -> None:  # noqa: B027
+        """Keep track of whatever the success rule needs."""
+
+    @abstractmethod
+    def observe(self) -> dict[str, np.ndarray]:
+        """What the sensors report besides the joints: arrays (count, size) by name."""
+
+    @abstractmethod
+    def reward(self) -> np.ndarray:
+        """The shaped reward of the step just taken, within about -1 to 1."""
+
+    def thesis_reward(self) -> np.ndarray:
+        """The reward as the thesis defines it, where it does."""
+        return self.reward()
+
+    @abstractmethod
+    def success(self) -> np.ndarray:
+        """Whether each episode succeeded; asked at the end."""
+
+    def failure(self) -> np.ndarray:
+        """The kind of failure that each episode would be, in words."""
+        return np.full(self.count, "failed")
+
+    def measures(self) -> dict[str, np.ndarray]:
+        """Numbers to keep for each episode. `x` and `y` say where in the workspace it was set."""
+        return {}
+
+    def expert(self) -> tuple[np.ndarray, np.ndarray]:
+        """A scripted solution, from the true state: the tip's velocity, and the switches."""
+        raise NotImplementedError(f"{type(self).__name__} has no scripted expert")
+
+
+def closeness(distance: np.ndarray, *scales: float) -> np.ndarray:
+    """1 at no distance and falling to 0, with a slope at each of `scales`."""
+    return np.mean([1 - np.tanh(distance / scale) for scale in scales], axis=0)
+
+
+def towards(offset: np.ndarray, gain: float = 5.0, speed: float = 0.6) -> np.ndarray:
+    """A velocity that closes `offset` in a straight line, no faster than `speed`."""
+    velocity = gain * offset
+    return velocity / np.maximum(1, norm(velocity)[:, None] / speed)
+
+
+def norm(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

@@ -1,0 +1,100 @@
+"""Put a round peg into a square hole that is 3.5 mm wider."""
+
+import numpy as np
+
+from envs.simulation import TIMESTEP, Simulation
+from envs.task import Task, closeness, norm, towards
+from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
+
+PEG_RADIUS = 0.0095
+HOLE_HALF_WIDTH = 0.01125
+DEPTH = 0.04
+TOLERANCE = 0.01
+
+_BLOCK_HALF_WIDTH = 0.08
+_LOW = np.array([-0.08, -0.25, 0.05])
+_HIGH = np.array([0.08, 0.25, 0.11])
+
+
+def _block() -> str:
+    """Four walls and a core, down to the table, around a hole whose bottom is the origin."""
+    half_wall = (_BLOCK_HALF_WIDTH - HOLE_HALF_WIDTH) / 2
+    out, wide, hole = HOLE_HALF_WIDTH + half_wall, _BLOCK_HALF_WIDTH, HOLE_HALF_WIDTH
+    boxes = [(side * out, 0, half_wall, wide, DEPTH) for side in (-1, 1)]
+    boxes += [(0, side * out, wide, half_wall, DEPTH) for side in (-1, 1)]
+    boxes += [(0, 0, 2 * hole, 2 * hole, 0.0)]
+    half_height = (_HIGH[2] + DEPTH) / 2
+    return "".join(
+        f'<geom class="solid" type="box" pos="{x} {y} {top - half_height}"'
+        f' size="{half_x} {half_y} {half_height}" rgba="0.55 0.57 0.6 1"/>'
+        for x, y, half_x, half_y, top in boxes
+    )
+
+
+class PegInsertion(Task):
+    """Success: the peg's tip ends within 1 cm of the bottom of the hole."""
+
+    steps = 40
+    offsets = (("hole", "tool"),)
+    tool = f"""
+      <geom name="peg" class="solid" type="capsule" size="{PEG_RADIUS}" mass="0.2"
+            fromto="0 0 {-TOOL_LENGTH} 0 0 {-PEG_RADIUS}" rgba="0.84 0.37 0.0 1"/>"""
+    scene = f'<worldbody><body name="hole" mocap="true">{_block()}</body></worldbody>'
+
+    def __init__(self, simulation: Simulation) -> None:
+        super().__init__(simulation)
+        self.hole = self.batch.mocap_pos[:, 0]
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.hole[:] = rng.uniform(_LOW, _HIGH, (self.count, 3))
+
+    def _aside_and_above(self) -> tuple[np.ndarray, np.ndarray]:
+        """The tip's distance from the hole's axis, and its height over the hole's bottom."""
+        offset = self.simulation.tool_position - self.hole
+        return norm(offset[:, :2]), offset[:, 2]
+
+    def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
+        """Short steps whenever the tip could strike the block.
+
+        In a long step it would sink into the rim and be pushed out sideways, as if by a funnel.
+        """
+        aside, above = self._aside_and_above()
+        speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
+        near = above - DEPTH < speed * CONTROL_PERIOD
+        inside = (aside < HOLE_HALF_WIDTH) & (above < DEPTH - PEG_RADIUS)
+        striking = np.select([speed > 0.25, speed > 0.1], [0.005, 0.01], TIMESTEP)
+        return np.where(near & ~inside, striking, TIMESTEP)
+
+    def observe(self) -> dict[str, np.ndarray]:
+        return {"tool": self.simulation.tool_position, "hole": self.hole}
+
+    def reward(self) -> np.ndarray:
+        aside, above = self._aside_and_above()
+        # The distance to go is measured along a cone, so it pays to line up before going down.
+        cone = np.where(aside < 0.004, 0, np.minimum(DEPTH + aside, DEPTH + 0.03))
+        to_go = np.hypot(aside, above - cone) + cone
+        lined_up = closeness(aside, 0.3, 0.05, 0.01)
+        return 0.4 * lined_up + 0.4 * closeness(to_go, 0.2, 0.05) + 0.2 * self.success()
+
+    def thesis_reward(self) -> np.ndarray:
+        """Equation 4.12, with its two cases the right way round."""
+        distance = norm(self.simulation.tool_position - self.hole)
+        return np.where(distance < TOLERANCE, 0.1, -0.15 * distance)
+
+    def success(self) -> np.ndarray:
+        return norm(self.simulation.tool_position - self.hole) < TOLERANCE
+
+    def failure(self) -> np.ndarray:
+        aside, above = self._aside_and_above()
+        inside = (aside < HOLE_HALF_WIDTH) & (above < DEPTH - PEG_RADIUS)
+        on_rim = (aside < HOLE_HALF_WIDTH + PEG_RADIUS) & (above < DEPTH + 0.002)
+        return np.select([inside, on_rim], ["part way in", "jammed on the rim"], "missed")
+
+    def measures(self) -> dict[str, np.ndarray]:
+        return {"x": self.hole[:, 0], "y": self.hole[:, 1]}
+
+    def expert(self) -> tuple[np.ndarray, np.ndarray]:
+        offset = self.hole - self.simulation.tool_position
+        aside, above = self._aside_and_above()
+        offset[:, 2] += np.where((aside < 0.0015) | (above < DEPTH - 0.005), 0.002, DEPTH + 0.015)
+        return towards(offset), np.empty((self.count, 0))

@@ -1,0 +1,124 @@
+"""Pick a cube off the table with a suction cup and bring it to a goal."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from envs.simulation import TIMESTEP, Simulation
+from envs.task import Task, closeness, norm, towards
+from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
+
+HALF_SIDE = 0.025
+CUP_RADIUS = 0.012
+#: The cup touches the cube when the gap is under this, which stands for its rubber lip.
+LIP = 0.002
+LEAST_CARRY = 0.10
+TOLERANCE = 0.03
+
+_LOW = np.array([-0.08, -0.25, HALF_SIDE])
+_HIGH = np.array([0.08, 0.25, HALF_SIDE + 0.12])
+_TOP = np.array([0, 0, HALF_SIDE])
+
+
+class PickPlace(Task):
+    """The goal is up to 12 cm above the table. Success: the cube ends within 3 cm of it."""
+
+    steps = 40
+    switches = ("suction",)
+    offsets = (("cube_top", "tool"), ("goal", "cube"))
+    tool = f"""
+      <geom name="cup" class="solid" type="capsule" size="{CUP_RADIUS}" mass="0.2"
+            fromto="0 0 {-TOOL_LENGTH} 0 0 {-CUP_RADIUS}" rgba="0.15 0.15 0.15 1"/>"""
+    scene = f"""
+      <worldbody>
+        <body name="cube"><freejoint name="cube"/>
+          <geom name="cube" class="solid" type="box" size="{HALF_SIDE} {HALF_SIDE} {HALF_SIDE}"
+                mass="0.3" friction="0.8" rgba="0.0 0.45 0.7 1"/>
+        </body>
+        <body name="goal" mocap="true">
+          <geom type="sphere" size="{TOLERANCE}" rgba="0.0 0.62 0.45 0.35"/>
+        </body>
+      </worldbody>
+      <equality>
+        <weld name="suction" body1="tool" body2="cube" active="false" torquescale="0.05"
+              solref="0.004 1" solimp="0.999 0.999 0.001"/>
+      </equality>"""
+
+    def __init__(self, simulation: Simulation) -> None:
+        super().__init__(simulation)
+        self.cube_pose = self.batch.joint("cube").qpos
+        self.cube = self.cube_pose[:, :3]
+        self.goal = self.batch.mocap_pos[:, 0]
+        self._cube_rotation = self.batch.body("cube").xmat.reshape(-1, 3, 3)
+        self._grip = self.batch.expand("eq_data")[:, 0]
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.cube[:, :2] = rng.uniform(_LOW[:2], _HIGH[:2], (self.count, 2))
+        self.cube[:, 2] = HALF_SIDE
+        self.goal[:] = self.cube
+        while (near := norm(self.goal - self.cube) < LEAST_CARRY).any():
+            self.goal[near] = rng.uniform(_LOW, _HIGH, (near.sum(), 3))
+        self._origin = self.cube.copy()
+        self.held = np.zeros(self.count, dtype=bool)
+        self._ever_held = self.held.copy()
+
+    def gap(self) -> np.ndarray:
+        """The distance between the cup's round end and the cube's surface."""
+        simulation = self.simulation
+        centre = simulation.tool_position - CUP_RADIUS * simulation.tool_rotation[:, :, 2]
+        local = np.einsum("nij,ni->nj", self._cube_rotation, centre - self.cube)
+        return norm(np.maximum(np.abs(local) - HALF_SIDE, 0)) - CUP_RADIUS
+
+    def before_step(self, switches: np.ndarray) -> None:
+        held = switches[:, 0] & (self.held | (self.gap() < LIP))
+        if (new := held & ~self.held).any():
+            # The weld keeps the cube exactly as it lay against the cup.
+            to_tool = Rotation.from_matrix(self.simulation.tool_rotation[new]).inv()
+            cube = Rotation.from_quat(self.cube_pose[new, 3:], scalar_first=True)
+            self._grip[new, :3] = 0
+            self._grip[new, 3:6] = to_tool.apply((self.cube - self.simulation.tool_position)[new])
+            self._grip[new, 6:10] = (to_tool * cube).as_quat(scalar_first=True)
+        self.held = held
+        self._ever_held |= held
+        self.batch.eq_active[:, 0] = held
+
+    def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
+        speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
+        sinking = np.maximum(-tip_velocity[:, 2], -self.simulation.tool_velocity[:, 2])
+        closing = np.where(self.held, sinking, speed)
+        room = np.where(self.held, self.cube[:, 2] - HALF_SIDE, self.gap())
+        return np.where((closing > 0.15) & (room < closing * CONTROL_PERIOD), 0.01, TIMESTEP)
+
+    def observe(self) -> dict[str, np.ndarray]:
+        return {
+            "tool": self.simulation.tool_position,
+            "cube": self.cube,
+            "cube_top": self.cube + _TOP,
+            "goal": self.goal,
+            "held": self.held[:, None],
+        }
+
+    def reward(self) -> np.ndarray:
+        to_cube = norm(self.cube + _TOP - self.simulation.tool_position)
+        carrying = 0.4 + 0.6 * closeness(norm(self.goal - self.cube), 0.3, 0.05)
+        return np.where(self.held, carrying, 0.25 * closeness(to_cube, 0.3, 0.05))
+
+    def thesis_reward(self) -> np.ndarray:
+        """Equation 4.11, which is unbounded at the goal, with distances under 3 cm as 3 cm."""
+        to_goal = np.maximum(norm(self.goal - self.cube), TOLERANCE)
+        to_cube = norm(self.cube - self.simulation.tool_position)
+        return np.where(self.held, 1.2 / to_goal, -0.3 * to_cube)
+
+    def success(self) -> np.ndarray:
+        return norm(self.goal - self.cube) < TOLERANCE
+
+    def failure(self) -> np.ndarray:
+        return np.select([self.held, self._ever_held], ["missed", "dropped"], "never grasped")
+
+    def measures(self) -> dict[str, np.ndarray]:
+        return {"x": self._origin[:, 0], "y": self._origin[:, 1]}
+
+    def expert(self) -> tuple[np.ndarray, np.ndarray]:
+        approach = self.cube + _TOP - self.simulation.tool_position
+        approach[:, 2] += np.minimum(norm(approach[:, :2]), 0.06) - 0.004
+        offset = np.where(self.held[:, None], self.goal - self.cube, approach)
+        return towards(offset), np.ones((self.count, 1))

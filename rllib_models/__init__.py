@@ -1,0 +1,1 @@
+"""The networks, their losses, and PPO on whole arrays with RLlib."""

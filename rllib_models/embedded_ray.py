@@ -1,0 +1,66 @@
+"""Starts Ray for this process alone: on loopback, quietly, and leaving nothing behind.
+
+Left to itself, Ray listens on the machine's outside address, and its API server calls the cloud
+metadata addresses even with usage statistics off. RLlib starts such a Ray if none is running.
+"""
+
+import atexit
+import contextlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+#: Ray's socket paths add about 65 bytes to its folder's, and break past 107.
+_LONGEST_TEMP_FOLDER = 20
+_OBJECT_STORE_BYTES = 200 * 2**20
+
+
+@contextlib.contextmanager
+def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
+    """Run Ray for the length of the block, and yield a scratch folder that ends with it."""
+    variables = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        # A raylet that outlives a killed driver has nothing to wait for.
+        "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
+    }
+    parent = tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER else "/tmp"
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch.dict(os.environ, variables))
+        scratch = Path(tempfile.mkdtemp(prefix="ray", dir=parent))
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+
+        import ray
+        from ray._private import node, ray_constants
+
+        # The variable is read on import, which may have happened already.
+        stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+        stack.callback(ray.shutdown)
+        # Workers put the folder that Ray starts in first on their import path, where a user's own
+        # `envs` package would hide ours.
+        with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch):
+            ray.init(
+                address="local",
+                num_cpus=cpus,
+                num_gpus=0,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                logging_level=logging.CRITICAL,
+                log_to_driver=False,
+                _temp_dir=str(scratch),
+            )
+        yield scratch
+
+
+def ensure_ray() -> None:
+    """Start an embedded Ray until the process ends, unless Ray is running already."""
+    import ray
+
+    if not ray.is_initialized():
+        stack = contextlib.ExitStack()
+        stack.enter_context(embedded_ray(cpus=1))
+        atexit.register(stack.close)

@@ -1,0 +1,112 @@
+"""A policy: output base ∘ task module ∘ input base. To transfer is to change the bases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from envs.delay import Delayed, Observation
+from envs.environment import Environment
+from rllib_models.bases import Bases
+from rllib_models.settings import ModuleSettings
+from rllib_models.task_module import DelayMode, ModuleShape, TaskModule
+
+#: Each offset is squashed at these scales, so that millimetres and decimetres are both in view.
+_OFFSET_SCALES = (0.015, 0.06, 0.25)
+#: Likewise for how far the commands in flight move the shared state.
+_TRAVEL_SCALES = (0.15, 2.0)
+
+
+def as_tensors(observation: Observation) -> list[Tensor]:
+    return [torch.from_numpy(part) for part in observation]
+
+
+class Policy(nn.Module):
+    """Maps the fields of an `Observation`, in order, to joint velocities and switches."""
+
+    speed_limit: Tensor
+
+    def __init__(self, bases: Bases, task_module: TaskModule, speed_limit: np.ndarray) -> None:
+        super().__init__()
+        self.bases = bases
+        self.task_module = task_module
+        self.register_buffer("speed_limit", torch.tensor(speed_limit, dtype=torch.float32))
+
+    def forward(self, *observation: Tensor) -> Tensor:
+        features = module_features(self.task_module.shape, self.bases, observation)
+        return self.robot_action(self.task_module(features), observation)
+
+    def robot_action(self, action: Tensor, observation: Sequence[Tensor]) -> Tensor:
+        """Pass the task module's action through the output base."""
+        shape = self.task_module.shape
+        position, _, _, _, travel, _, _ = observation
+        if shape.delay_mode == "history":
+            position = position + travel
+        velocity = self.bases.output_base(self.task_module.command(action), position)
+        # Slowing all joints together keeps the tool's direction; clipping each would bend it.
+        excess = (velocity.abs() / self.speed_limit).amax(dim=1, keepdim=True).clamp(min=1)
+        return torch.cat([velocity / excess, action[:, shape.commands :]], dim=1)
+
+    @torch.inference_mode()
+    def act(self, observation: Observation) -> np.ndarray:
+        """The deterministic action, from the mean latent."""
+        return self(*as_tensors(observation)).numpy()
+
+
+def task_features(shape: ModuleShape, task: Tensor) -> Tensor:
+    """The task's observation, followed by its offsets squashed at several scales."""
+    if not shape.offsets:
+        return task
+    names, sizes = zip(*shape.layout, strict=True)
+    parts = dict(zip(names, task.split(list(sizes), dim=-1), strict=True))
+    offsets = torch.cat([parts[to] - parts[start] for to, start in shape.offsets], dim=-1)
+    return torch.cat([task, *(torch.tanh(offsets / scale) for scale in _OFFSET_SCALES)], dim=-1)
+
+
+def module_features(
+    shape: ModuleShape,
+    bases: Bases,
+    observation: Sequence[Tensor],
+    noise: torch.Generator | None = None,
+) -> Tensor:
+    """What the task module sees. Nothing about the joints reaches it but through the input base."""
+    position, velocity, task, delay, travel, mean_travel, last_command = observation
+    features = [bases.input_base(position, velocity, noise), task_features(shape, task)]
+    if shape.delay_mode != "unaware":
+        features.append(delay)
+    if shape.delay_mode == "history":
+        still = torch.zeros_like(velocity)
+        positions = torch.stack([position, position + travel, position + mean_travel])
+        velocities = torch.stack([still, last_command, still])
+        states = bases.input_base(positions.flatten(0, 1), velocities.flatten(0, 1))
+        then, now, between = states.reshape(3, -1, states.shape[1])
+        features += [torch.tanh((now - then) / scale) for scale in _TRAVEL_SCALES]
+        features.append(between - then)
+    return torch.cat(features, dim=1)
+
+
+def new_task_module(
+    environment: Environment, bases: Bases, settings: ModuleSettings, delay_mode: DelayMode
+) -> TaskModule:
+    """An untrained module that fits the task and the bases."""
+    centre, scale = bases.command_range()
+    shape = ModuleShape(
+        settings=settings,
+        delay_mode=delay_mode,
+        layout=tuple(environment.layout.items()),
+        offsets=environment.task.offsets if settings.offset_features else (),
+        features=0,
+        privileged=0,
+        commands=len(centre),
+        switches=len(environment.task.switches),
+    )
+    observation = as_tensors(Delayed(environment).reset(np.random.default_rng(0)))
+    sizes = {
+        "features": module_features(shape, bases, observation).shape[1],
+        "privileged": task_features(shape, observation[2]).shape[1] + 1,
+    }
+    module = TaskModule(shape.model_copy(update=sizes))
+    module.command_centre.copy_(centre)
+    module.command_scale.copy_(scale)
+    return module
