@@ -21,7 +21,12 @@ class Sensed(NamedTuple):
 
 
 class Environment:
-    """An action is the joint velocities in rad/s, followed by the task's switches."""
+    """An action is the joint velocities in rad/s, followed by the task's switches.
+
+    `servo_spread` makes each episode's servos imperfect in their own way, so that a module trained
+    on them cannot rely on one arm's response: they keep up to that share of the previous command,
+    and their gain is off by up to half of it.
+    """
 
     def __init__(
         self,
@@ -30,6 +35,7 @@ class Environment:
         count: int,
         reward: Reward = "shaped",
         refinement: int = 1,
+        servo_spread: float = 0.0,
     ) -> None:
         if robot.arm.planar and not task.planar:
             raise ValueError(f"a two-joint arm cannot do {task.__name__}")
@@ -38,6 +44,7 @@ class Environment:
         self.simulation = Simulation(robot, count, task.tool, task.scene, refinement)
         self.task = task(self.simulation)
         self._reward = self.task.reward if reward == "shaped" else self.task.thesis_reward
+        self._servo_spread = servo_spread
         self._tool_body = self.simulation.model.body("tool").id
         self.reset(np.random.default_rng(0))
         #: The size of each named part of `Sensed.task`, in order.
@@ -48,6 +55,9 @@ class Environment:
         self.simulation.reset(self.task.start(rng))
         self.task.reset(rng)
         self.simulation.refresh()
+        self._lag, gain = rng.uniform(0, self._servo_spread, (2, self.count, 1))
+        self._gain = 1 + gain - self._servo_spread / 2
+        self._command = np.zeros((self.count, self.robot.arm.dof))
         return self._sense()
 
     def step(self, action: np.ndarray) -> tuple[Sensed, np.ndarray]:
@@ -55,7 +65,8 @@ class Environment:
         if not np.isfinite(action).all():
             raise ValueError("the action is not finite")
         dof, speed = self.robot.arm.dof, self.robot.chain.speed
-        command = np.clip(action[:, :dof], -speed, speed)
+        command = np.clip(self._gain * action[:, :dof], -speed, speed)
+        command = self._command = command + self._lag * (self._command - command)
         self.task.before_step(action[:, dof:] > 0)
         jacobian, _ = self.simulation.batch.jac(self._tool_body, self.simulation.tool_position)
         tip_velocity = np.einsum("nij,nj->ni", jacobian[:, :, :dof], command)

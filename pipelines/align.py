@@ -37,6 +37,8 @@ class Aligned(NamedTuple):
     attempts: int
     #: Which states were found to correspond; see `Pairs.origin`.
     pairing: pd.DataFrame
+    #: Each robot's latents for the same few hundred held-out pairs.
+    held_out_latents: list[np.ndarray]
 
 
 def found_space(
@@ -78,12 +80,12 @@ def _align(
                 pairs = pair_along_dtw(*recordings, vaes)
             if alignment == "time" or settings.dtw.pair_states:
                 _train_on_pairs(vaes, pairs, settings, noise)
-        crossed, own = _held_out_errors(vaes, pairs)
+        crossed, own, latents = _held_out_errors(vaes, pairs)
         # A newcomer may have fewer joints than it takes to tell the reference's state.
         errors.append(float(np.max(crossed if frozen is None else crossed[1:])))
         if errors[-1] <= settings.largest_error:
             _share_moments(vaes, pairs, founding=frozen is None)
-            return Aligned(vaes, crossed, own, attempt + 1, pairs.origin)
+            return Aligned(vaes, crossed, own, attempt + 1, pairs.origin, latents)
     raise AlignmentError(
         f"the held-out cross-decoding error was {', '.join(f'{error:.3f}' for error in errors)}"
         f" in {len(errors)} attempts, and bases.largest_error is {settings.largest_error:g}"
@@ -168,14 +170,17 @@ def _thin(states: np.ndarray) -> Tensor:
 
 
 @torch.no_grad()
-def _held_out_errors(vaes: list[Vae], pairs: Pairs) -> tuple[list[float], list[float]]:
+def _held_out_errors(
+    vaes: list[Vae], pairs: Pairs
+) -> tuple[list[float], list[float], list[np.ndarray]]:
     states = _states(vaes, pairs, held_out=True)
     latents = [vae.encode(state)[0] for vae, state in zip(vaes, states, strict=True)]
 
     def error(robot: int, encoder: int) -> float:
         return float((vaes[robot].decode(latents[encoder]) - states[robot]).square().mean().sqrt())
 
-    return [error(0, 1), error(1, 0)], [error(0, 0), error(1, 1)]
+    examples = [latent[:: len(latent) // 300 + 1].numpy() for latent in latents]
+    return [error(0, 1), error(1, 0)], [error(0, 0), error(1, 1)], examples
 
 
 @torch.no_grad()

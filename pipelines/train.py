@@ -1,8 +1,6 @@
 """The stages that train a task module with PPO: on its source, and onward on a target."""
 
 import copy
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -12,51 +10,16 @@ from envs.delay import Delayed
 from envs.environment import Environment
 from envs.robot import Robot
 from envs.task import Task
+from pipelines.body import Body
 from pipelines.evaluate import evaluate
 from pipelines.seeding import Stream, seeded_torch
 from pipelines.settings import FinetuneSettings, TrainSettings
-from rllib_models.bases import Bases
-from rllib_models.policy import Policy, new_task_module
+from pipelines.trained import Checkpoints, Trained
+from rllib_models.policy import new_task_module
 from rllib_models.ppo import build_ppo
 from rllib_models.sampler import Training
 from rllib_models.settings import PpoSettings
 from rllib_models.task_module import DelayMode, TaskModule
-
-
-class Body(NamedTuple):
-    """A robot with its frozen bases: all that a task module needs in order to run."""
-
-    robot: Robot
-    bases: Bases
-
-    def policy(self, task_module: TaskModule) -> Policy:
-        return Policy(self.bases, task_module, self.robot.chain.speed)
-
-
-@dataclass
-class Trained:
-    """A module, and how it got there. It is always the last one: nothing is selected."""
-
-    task_module: TaskModule
-    #: A row for each update: `steps`, `mean_return`, `success_rate`, and `validation_success`
-    #: (NaN between checks). Validation steps are not counted, since nothing learns from them.
-    curve: list[dict[str, float]] = field(default_factory=list)
-    #: The module's weights at each check, by the steps used.
-    snapshots: dict[int, dict[str, Tensor]] = field(default_factory=dict)
-    #: Adam's state, by parameter number.
-    optimizer: dict[int, dict[str, Tensor]] = field(default_factory=dict)
-
-    @property
-    def steps(self) -> int:
-        return int(self.curve[-1]["steps"]) if self.curve else 0
-
-
-class Checkpoints(Protocol):
-    """Somewhere to keep unfinished training. A run that resumes ends as an unbroken one would."""
-
-    def load(self) -> Trained | None: ...
-
-    def offer(self, progress: Trained) -> None: ...
 
 
 def train(
@@ -101,9 +64,7 @@ def finetune(
         return _optimise(training, settings, settings.stop_at, checkpoints)
 
 
-def transplant(
-    task: type[Task], module: TaskModule, target: Body, freeze: bool, seed: int
-) -> TaskModule:
+def transplant(task: type[Task], module: TaskModule, target: Body, seed: int) -> TaskModule:
     """The naive transfer (3.3.2): new input and output layers around `module`'s hidden ones."""
     with seeded_torch(seed, Stream.WEIGHTS, 1):
         environment = Environment(task, target.robot, 1)
@@ -111,13 +72,12 @@ def transplant(
         student = new_task_module(environment, target.bases, shape.settings, shape.delay_mode)
     for mine, theirs in zip(student.hidden_layers(), module.hidden_layers(), strict=True):
         mine.load_state_dict(theirs.state_dict())
-        mine.requires_grad_(not freeze)
     return student
 
 
 def _episodes(task: type[Task], robot: Robot, ppo: PpoSettings) -> Delayed:
     count = max(2, round(ppo.batch_size / task.steps))
-    return Delayed(Environment(task, robot, count, ppo.reward))
+    return Delayed(Environment(task, robot, count, ppo.reward, servo_spread=ppo.servo_spread))
 
 
 def _optimise(

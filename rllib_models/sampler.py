@@ -36,6 +36,10 @@ class Training:
         """RLlib copies its configuration freely, and all copies must mean this one run."""
         return self
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """RLlib also pickles it, for remote runners. There are none, so nothing is sent."""
+        return type(None), ()
+
     @property
     def batch_size(self) -> int:
         environment = self.episodes.environment
@@ -81,7 +85,8 @@ class ArrayEnvRunner(EnvRunner):
     def sample(self, **kwargs: Any) -> Rollout:
         training, module = self.training, self.training.policy.task_module
         settings, shape = training.settings, module.shape
-        features, privileged, actions, rewards = self._play()
+        features, privileged, actions, earned = self._play()
+        rewards = earned - settings.effort * actions[..., : shape.commands].square().mean(dim=-1)
         # The first batch comes from a module whose output is still about zero whatever its input.
         first = bool(module.feature_moments.count == 0)
         if first:
@@ -108,7 +113,7 @@ class ArrayEnvRunner(EnvRunner):
             Columns.VALUE_TARGETS: ((targets - moments.mean) / moments.deviation).flatten(),
         }
         success = training.episodes.environment.task.success()
-        return Rollout(columns, float(rewards.sum(dim=0).mean()), float(success.mean()))
+        return Rollout(columns, float(earned.sum(dim=0).mean()), float(success.mean()))
 
     def _update_moments(self, features: Tensor, privileged: Tensor) -> None:
         module = self.training.policy.task_module

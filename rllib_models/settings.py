@@ -25,7 +25,7 @@ class LossWeights(Data):
 
 
 class ModuleSettings(Data):
-    hidden: Layers = Field((128, 128), description="widths of the actor's and the critic's layers")
+    hidden: Layers = Field((64, 64), description="widths of the actor's and the critic's layers")
     offset_features: bool = Field(True, description="add the task's offsets, squashed")
     sample_latent: bool = Field(True, description="train on sampled latents, not their means")
     action_limit: float = Field(4.0, gt=0, description="largest action, in latent deviations")
@@ -33,16 +33,20 @@ class ModuleSettings(Data):
 
 
 class PpoSettings(Data):
-    steps: int = Field(400_000, ge=1, le=10**9, description="most control steps for one module")
+    steps: int = Field(300_000, ge=1, le=10**9, description="most control steps for one module")
     batch_size: int = Field(
         4000, ge=1, le=10**6, description="control steps per update, rounded to whole episodes"
     )
     minibatch_size: int = Field(500, ge=2, description="control steps per gradient step")
     epochs: int = Field(5, ge=1, le=100, description="passes over each batch")
-    learning_rate: float = Field(1.5e-3, gt=0, le=1, description="decays linearly to 0")
+    learning_rate: float = Field(2e-3, gt=0, le=1, description="decays linearly to 0")
     gamma: float = Field(0.95, gt=0, le=1, description="discount")
     gae_lambda: float = Field(0.9, ge=0, le=1, description="λ of generalised advantage estimation")
     clip: float = Field(0.2, gt=0, le=1, description="PPO's ε")
     entropy: float = Field(0.0, ge=0, description="weight of the entropy bonus; decays to 0")
     decay_clip: bool = Field(False, description="let ε decay linearly too")
+    effort: float = Field(0.01, ge=0, description="penalty on the mean square of an action")
+    servo_spread: float = Field(
+        0.3, ge=0, lt=1, description="how much the servos' lag and gain vary between episodes"
+    )
     reward: Literal["shaped", "thesis"] = Field("shaped", description="which of a task's rewards")

@@ -1,0 +1,31 @@
+"""The `orchestrate` command."""
+
+import sys
+
+import typer
+
+from orchestrator.commands import full_grid, results, tell
+from orchestrator.errors import BadInputError, StoreError
+
+app = typer.Typer(
+    help="Transfer skills between robots, and measure how well they hold.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(full_grid.full_grid)
+app.command()(results.status)
+app.command()(results.export)
+
+
+def main() -> None:
+    """Exits with 0 when all is done, 1 if some work failed, 2 on bad input, 130 if interrupted."""
+    try:
+        app()
+    except BadInputError as error:
+        tell(f"error: {error}")
+        sys.exit(2)
+    except (StoreError, ConnectionError) as error:
+        tell(f"error: {error}\nFinished steps are kept, and the same command carries on from them.")
+        sys.exit(1)

@@ -1,0 +1,48 @@
+"""The commands that read a run's results: `status` and `export`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.commands import JsonOption, RunArgument, tell, write_output
+from orchestrator.errors import BadInputError, choose
+
+
+def status(location: RunArgument, as_json: JsonOption = False) -> None:
+    """Show how many steps are done, failed and pending, and where the time went."""
+    from orchestrator.run import Run
+    from orchestrator.status import status_of, status_text
+
+    found = status_of(Run.open(location))
+    print(json.dumps(found, indent=1) if as_json else status_text(found).rstrip())
+
+
+def export(
+    location: RunArgument,
+    format_name: Annotated[
+        str | None,
+        typer.Option(
+            "--format", help="md, csv, json, parquet or latex.", show_default="by suffix, else md"
+        ),
+    ] = None,
+    output: Annotated[Path | None, typer.Option(show_default="standard output")] = None,
+) -> None:
+    """Write the results: matrices as md or latex, rows as csv, json or parquet."""
+    from orchestrator.export import FORMATS, SUFFIXES
+    from orchestrator.run import Run
+
+    implied = SUFFIXES.get(output.suffix.lower(), "md") if output else "md"
+    format_name = choose("format", format_name or implied, FORMATS)
+    if format_name == "parquet" and not output and sys.stdout.isatty():
+        raise BadInputError("Parquet is not text; give --output FILE")
+    run = Run.open(location)
+    if pending := len(run.record.cells) - len(run.results):
+        tell(f"{pending} of {len(run.record.cells)} cells have not run yet and are left out")
+    content = FORMATS[format_name](run.results)
+    if output:
+        write_output(output, content)
+    else:
+        sys.stdout.buffer.write(content)

@@ -1,0 +1,85 @@
+"""The results in each format. Names that users chose stay plain text in all of them."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+from orchestrator.matrices import TextTable, result_tables
+from orchestrator.tables import to_parquet
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
+    # After a line break, LaTeX would read these as the break's own options.
+    **{"[": "{[}", "]": "{]}", "*": "{*}"},
+}
+
+
+def _aligned(table: TextTable, rows: list[list[str]]) -> list[list[str]]:
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        [(str.ljust if i < table.names else str.rjust)(text, widths[i]) for i, text in enumerate(row)]
+        for row in rows
+    ]
+
+
+def plain_text(table: TextTable) -> str:
+    lines = ["  " + "  ".join(row).rstrip() for row in _aligned(table, [table.header, *table.rows])]
+    return "\n".join([table.title, *lines, ""])
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#@]", r"\\\g<0>", text)
+
+
+def markdown(table: TextTable) -> str:
+    rows = [[*map(_markdown_text, row[: table.names]), *row[table.names :]] for row in table.rows]
+    header, *body = _aligned(table, [list(map(_markdown_text, table.header)), *rows])
+    rule = [
+        "-" * len(text) if i < table.names else "-" * (len(text) - 1) + ":"
+        for i, text in enumerate(header)
+    ]
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *body)]
+    return "\n".join([f"### {_markdown_text(table.title)}", "", *lines, ""])
+
+
+def latex(table: TextTable) -> str:
+    """The tables stand in the text, since LaTeX runs out of room for the floats of a large grid."""
+    escape = str.maketrans(_LATEX)
+    header, *body = (
+        " & ".join(text.translate(escape) for text in row) + r" \\"
+        for row in (table.header, *table.rows)
+    )
+    columns = "l" * table.names + "r" * (len(table.header) - table.names)
+    lines = [
+        r"\begin{center}",
+        table.title.translate(escape) + r"\\*[1ex]",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{center}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def _csv(results: pd.DataFrame) -> bytes:
+    """A spreadsheet would run text that begins like a formula, so it gets a leading apostrophe."""
+    texts = results.select_dtypes(exclude="number")
+    guarded = {name: texts[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in texts}
+    return results.assign(**guarded).to_csv(index=False).encode()
+
+
+def _document(render: Callable[[TextTable], str], preamble: str = "") -> Callable[[pd.DataFrame], bytes]:
+    return lambda results: (preamble + "\n".join(map(render, result_tables(results)))).encode()
+
+
+FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
+    "md": _document(markdown),
+    "csv": _csv,
+    "json": lambda results: results.to_json(orient="records", indent=1, double_precision=15).encode(),
+    "parquet": to_parquet,
+    "latex": _document(latex, "% Needs \\usepackage{booktabs}\n"),
+}
+SUFFIXES = {f".{name}": name for name in FORMATS} | {".tex": "latex"}

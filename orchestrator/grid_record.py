@@ -1,0 +1,76 @@
+"""What a run remembers of the grid that was asked for, so that later commands need not plan it."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from orchestrator.errors import BadInputError
+from orchestrator.step import json_digest
+from orchestrator.store import Store, Stored, check_format
+
+if TYPE_CHECKING:
+    from orchestrator.plan import Plan
+
+_PACKAGES = (
+    "skill-transfer-orchestrator ray torch mujoco gymnasium numpy scipy pandas pyarrow tslearn"
+)
+LATEST = "grid.json"
+
+
+def package_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES.split()}
+
+
+class GridRecord(Stored):
+    asked_at: str
+    command: list[str]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    notes: list[str]
+    #: Each step's label by its key, which begins with its stage.
+    steps: dict[str, str]
+    cells: list[dict[str, Any]]
+    bases: list[dict[str, Any]]
+    along_training: list[dict[str, Any]]
+    latent_sizes: list[dict[str, Any]]
+
+    @staticmethod
+    def of(plan: "Plan", command: list[str]) -> "GridRecord":
+        return GridRecord(
+            asked_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            command=command,
+            settings=plan.experiment.model_dump(),
+            versions=package_versions(),
+            notes=plan.notes,
+            steps={key: step.label for key, step in plan.steps.items()},
+            cells=[cell._asdict() for cell in plan.cells],
+            bases=[fitted._asdict() for fitted in plan.spaces.fitted],
+            along_training=[cell._asdict() for cell in plan.along_training],
+            latent_sizes=[fitted._asdict() for fitted in plan.spaces.latent_sizes],
+        )
+
+    @staticmethod
+    def load(store: Store, name: str = LATEST) -> "GridRecord":
+        where = store.storage.location
+        content = store.storage.read(name)
+        if content is None:
+            raise BadInputError(f"{where} holds no run; give what full-grid was given as --out")
+        check_format(content, where)
+        try:
+            return GridRecord.model_validate_json(content)
+        except ValidationError:
+            raise BadInputError(f"{name} in {where} is damaged; run that grid again") from None
+
+    def save(self, store: Store) -> None:
+        """Every grid stays under `grids/`, which is how `gc` knows what is still wanted."""
+        check_format(store.storage.read(LATEST) or b"", store.storage.location)
+        content = self.model_dump_json().encode()
+        store.storage.write(f"grids/{json_digest(sorted(self.steps))[:20]}.json", content)
+        store.storage.write(LATEST, content)
+
+
+def stage_of(key: str) -> str:
+    return key.rpartition("-")[0]

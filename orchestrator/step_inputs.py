@@ -1,0 +1,56 @@
+"""Loads what a step reads from the store, as the objects that the stages take."""
+
+from functools import cached_property
+from typing import Any
+
+from envs.robot import Robot
+from envs.task import Task
+from orchestrator.store import Manifest, Store
+from orchestrator.tables import from_parquet
+from orchestrator.task_code import TaskCode
+from orchestrator.weights import load_trained, load_vae
+from pipelines.body import Body
+from pipelines.recording import Recording
+from pipelines.trained import Trained
+from rllib_models.bases import CartesianBases, JointBases
+from rllib_models.vae import Vae
+
+
+class StepInputs:
+    def __init__(self, store: Store, settings: dict[str, Any], keys: dict[str, str]) -> None:
+        self.store = store
+        self.settings = settings
+        self.manifests = {role: store.require(key) for role, key in keys.items()}
+
+    @staticmethod
+    def of(store: Store, manifest: Manifest) -> "StepInputs":
+        """What a finished step was given."""
+        return StepInputs(store, manifest.settings, manifest.inputs)
+
+    def _read(self, role: str, name: str) -> bytes:
+        return self.store.read(self.manifests[role], name)
+
+    @property
+    def task(self) -> type[Task]:
+        return TaskCode.model_validate(self.settings["task"]).load()
+
+    @cached_property
+    def robot(self) -> Robot:
+        return Robot.model_validate_json(self._read("robot", "robot.json"))
+
+    @cached_property
+    def body(self) -> Body:
+        kind = self.settings["bases"]
+        if kind in ("first", "second"):
+            return Body(self.robot, self.vae("bases", kind))
+        return Body(self.robot, {"joint": JointBases, "cartesian": CartesianBases}[kind](self.robot))
+
+    @cached_property
+    def trained(self) -> Trained:
+        return load_trained(self._read("module", "module.safetensors"))
+
+    def vae(self, role: str, side: str) -> Vae:
+        return load_vae(self._read(role, f"{side}.safetensors"))
+
+    def recording(self, role: str) -> Recording:
+        return Recording.from_frame(from_parquet(self._read(role, "reaching.parquet")))

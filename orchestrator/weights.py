@@ -1,0 +1,66 @@
+"""Networks and training state as safetensors bytes, each with the JSON that describes it."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from orchestrator.store import FORMAT_VERSION
+from pipelines.trained import Trained
+from rllib_models.settings import VaeSettings
+from rllib_models.task_module import ModuleShape, TaskModule
+from rllib_models.vae import Vae, make_vae
+
+
+def _pack(tensors: dict[str, Tensor], **description: Any) -> bytes:
+    # One entry, because safetensors writes several in an order that changes from run to run.
+    metadata = {"description": json.dumps({"format_version": FORMAT_VERSION} | description)}
+    return safetensors.torch.save({n: t.contiguous() for n, t in tensors.items()}, metadata)
+
+
+def _unpack(content: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    tensors = safetensors.torch.load(content)
+    header = json.loads(content[8 : 8 + int(np.frombuffer(content, "<u8", 1)[0])])
+    return tensors, json.loads(header["__metadata__"]["description"])
+
+
+def vae_bytes(vae: Vae) -> bytes:
+    return _pack(vae.state_dict(), dof=vae.dof, settings=vae.settings.model_dump())
+
+
+def load_vae(content: bytes) -> Vae:
+    tensors, description = _unpack(content)
+    with torch.random.fork_rng(devices=[]):
+        vae = make_vae(description["dof"], VaeSettings.model_validate(description["settings"]))
+    vae.load_state_dict(tensors)
+    return vae.requires_grad_(False)
+
+
+def trained_bytes(trained: Trained, resumable: bool = False) -> bytes:
+    """Tensors are named `module/…`, `snapshot/STEPS/…` and, if resumable, `optimizer/N/…`."""
+    groups = {"module": trained.task_module.state_dict()}
+    groups |= {f"snapshot/{steps}": weights for steps, weights in trained.snapshots.items()}
+    if resumable:
+        groups |= {f"optimizer/{number}": state for number, state in trained.optimizer.items()}
+    tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
+    return _pack(tensors, shape=trained.task_module.shape.model_dump(), curve=trained.curve)
+
+
+def load_trained(content: bytes) -> Trained:
+    tensors, description = _unpack(content)
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for path, tensor in sorted(tensors.items()):
+        group, _, name = path.rpartition("/")
+        groups[group][name] = tensor
+    with torch.random.fork_rng(devices=[]):
+        module = TaskModule(ModuleShape.model_validate(description["shape"]))
+    module.load_state_dict(groups["module"])
+
+    def numbered(kind: str) -> dict[int, dict[str, Tensor]]:
+        return {int(g.partition("/")[2]): t for g, t in groups.items() if g.startswith(f"{kind}/")}
+
+    return Trained(module, description["curve"], numbered("snapshot"), numbered("optimizer"))

@@ -1,0 +1,16 @@
+"""A robot together with its frozen bases: all that a task module needs in order to run."""
+
+from typing import NamedTuple
+
+from envs.robot import Robot
+from rllib_models.bases import Bases
+from rllib_models.policy import Policy
+from rllib_models.task_module import TaskModule
+
+
+class Body(NamedTuple):
+    robot: Robot
+    bases: Bases
+
+    def policy(self, task_module: TaskModule) -> Policy:
+        return Policy(self.bases, task_module, self.robot.chain.speed)
