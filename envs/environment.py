@@ -24,8 +24,8 @@ class Environment:
     """An action is the joint velocities in rad/s, followed by the task's switches.
 
     `servo_spread` makes each episode's servos imperfect in their own way, so that a module trained
-    on them cannot rely on one arm's response: they keep up to that share of the previous command,
-    and their gain is off by up to half of it.
+    on them cannot rely on one arm's response: they lag or lead by up to that share of a control
+    period, and their gain is off by up to half of it.
     """
 
     def __init__(
@@ -55,8 +55,8 @@ class Environment:
         self.simulation.reset(self.task.start(rng))
         self.task.reset(rng)
         self.simulation.refresh()
-        self._lag, gain = rng.uniform(0, self._servo_spread, (2, self.count, 1))
-        self._gain = 1 + gain - self._servo_spread / 2
+        self._lag, gain = self._servo_spread * rng.uniform(-1, 1, (2, self.count, 1))
+        self._gain = 1 + gain / 2
         self._command = np.zeros((self.count, self.robot.arm.dof))
         return self._sense()
 
@@ -65,8 +65,9 @@ class Environment:
         if not np.isfinite(action).all():
             raise ValueError("the action is not finite")
         dof, speed = self.robot.arm.dof, self.robot.chain.speed
-        command = np.clip(self._gain * action[:, :dof], -speed, speed)
-        command = self._command = command + self._lag * (self._command - command)
+        command = self._gain * action[:, :dof]
+        command = np.clip(command + self._lag * (self._command - command), -speed, speed)
+        self._command = command
         self.task.before_step(action[:, dof:] > 0)
         jacobian, _ = self.simulation.batch.jac(self._tool_body, self.simulation.tool_position)
         tip_velocity = np.einsum("nij,nj->ni", jacobian[:, :, :dof], command)

@@ -118,9 +118,11 @@ def _score(chain: Chain, postures: np.ndarray) -> np.ndarray:
         axis=1,
     )
     worst = np.minimum(1, margins.reshape(count, probes, -1).min(axis=1))
-    # Among equally good mounts, take the one whose joints move least.
+    # Among equally good mounts, take the one whose joints move least, nearest their middles.
     travel = np.ptp(q.reshape(count, probes, -1), axis=1).mean(axis=1)
-    return worst.min(axis=1) + 0.2 * worst.mean(axis=1) - 0.1 * travel - 20 * miss - (miss > 0)
+    off_middle = (2 * (postures - chain.lower) / (chain.upper - chain.lower) - 1) ** 2
+    awkwardness = 0.1 * travel + 0.3 * off_middle.mean(axis=1)
+    return worst.min(axis=1) + 0.2 * worst.mean(axis=1) - awkwardness - 20 * miss - (miss > 0)
 
 
 def _mounted(chain: Chain, scale: float, home: np.ndarray) -> Robot:

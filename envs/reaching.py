@@ -3,7 +3,7 @@
 import numpy as np
 
 from envs.robot import Robot
-from envs.simulation import Simulation
+from envs.simulation import TIMESTEP, Simulation
 from envs.workspace import CENTRE, HIGH, LOW
 
 SAMPLE_PERIOD = 0.025
@@ -50,7 +50,7 @@ def play_reaches(robot: Robot, goals: np.ndarray, speed: float = 1.0) -> list[np
         following = robot.reach(goals[:-1] + share * np.diff(goals, axis=0), planned, iterations=2)
         correction = _TRACKING_GAIN * (planned - simulation.joint_position)
         command = (following - planned) / SAMPLE_PERIOD + correction
-        simulation.step(command, SAMPLE_PERIOD / 2, SAMPLE_PERIOD)
+        simulation.step(command, TIMESTEP, SAMPLE_PERIOD)
         planned = following
     by_reach = np.stack(states, axis=1)
     return [reach[:length] for reach, length in zip(by_reach, lengths, strict=True)]

@@ -46,14 +46,16 @@ def numbers(values: Iterable[float]) -> str:
 
 
 def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
-    """The robot's joints come first in `qpos`, and its servos first in `ctrl`.
+    """The robot's joints come first in `qpos`, and its servos first in `ctrl` and `act`.
+
+    A servo's `act` is the velocity that it aims for, and its `ctrl` is that aim's rate of change.
 
     `tool` is MJCF inside the body whose origin is the tool's tip, and `scene` holds whole MJCF
     sections. Only geoms of the class `solid` collide; the arm's links do not.
     """
     servos = "".join(
-        f'<velocity joint="joint{i}" ctrlrange="{-joint.speed} {joint.speed}"/>'
-        for i, joint in enumerate(robot.arm.joints)
+        f'<general joint="joint{i}" dyntype="integrator" biastype="affine"/>'
+        for i in range(robot.arm.dof)
     )
     spec = mujoco.MjSpec.from_string(
         _TEMPLATE.format(
@@ -125,4 +127,5 @@ def _tune_servos(spec: mujoco.MjSpec, robot: Robot) -> None:
     for i, joint in enumerate(robot.arm.joints):
         rotor = min(joint.force / 60, 0.3 * inertia.max())
         spec.joint(f"joint{i}").armature = rotor
-        spec.actuators[i].set_to_velocity(kv=(inertia[i] + rotor) / SERVO_TIME)
+        gain = (inertia[i] + rotor) / SERVO_TIME
+        spec.actuators[i].gainprm[0], spec.actuators[i].biasprm[2] = gain, -gain

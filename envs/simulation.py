@@ -5,7 +5,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from envs.robot import Robot
-from envs.scene import build_spec
+from envs.scene import SERVO_TIME, build_spec
 from envs.workspace import CONTROL_PERIOD
 
 #: The physics step while nothing is about to hit anything, in seconds.
@@ -34,11 +34,13 @@ class Simulation:
         self.tool_position = self.batch.site("tool").xpos
         self.tool_rotation = self.batch.site("tool").xmat.reshape(count, 3, 3)
         self.tool_velocity = self.batch.sensor("tool_velocity").data
-        self._command = self.batch.ctrl[:, :dof]
+        self._aim = self.batch.act[:, :dof]
+        self._ramp = self.batch.ctrl[:, :dof]
+        # Beyond about this acceleration of its aim, a servo may run into its force limit.
+        forces = np.array([joint.force for joint in robot.arm.joints])
+        self._strain = forces / self.model.actuator_gainprm[:dof, 0] / (SERVO_TIME + TIMESTEP) / 2
         self._timestep = self.batch.expand("opt.timestep")
         self._refinement = refinement
-        #: The physics step while nothing is about to hit anything.
-        self.timestep = TIMESTEP / refinement
 
     def reset(self, tips: np.ndarray) -> None:
         """Put every object back, and the tool at rest at `tips`."""
@@ -53,10 +55,15 @@ class Simulation:
     def step(
         self, command: np.ndarray, timesteps: np.ndarray | float, period: float = CONTROL_PERIOD
     ) -> None:
-        """Hold joint velocities for `period`, each simulation with at most its own time step."""
-        self._command[:] = command
-        substeps = np.broadcast_to(np.ceil(period / timesteps - 1e-9), self.count).astype(int)
-        substeps = substeps * self._refinement
+        """Run for `period`, each simulation with at most its own time step.
+
+        As an arm's driver does, the servos ramp from the last command to this one over the period.
+        """
+        self._ramp[:] = (command - self._aim) / period
+        # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
+        strained = (np.abs(self._ramp) > self._strain).any(axis=1)
+        timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))
+        substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
         self._timestep[:] = (period / substeps).reshape(self._timestep.shape)
         for steps in np.unique(substeps):
             self.batch.step(np.flatnonzero(substeps == steps), int(steps), _CURRENT)

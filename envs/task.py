@@ -10,6 +10,9 @@ from envs.workspace import HIGH, LOW
 
 SUCCESS = "success"
 
+#: The name of an observation, and what to subtract from it: another's name, or its usual value.
+Offset = tuple[str, str | tuple[float, ...]]
+
 
 class Task(ABC):
     """A batch of episodes of equal length. Every array has a row for each episode."""
@@ -22,8 +25,8 @@ class Task(ABC):
     scene: ClassVar[str] = ""
     #: The names of on-off commands besides the joints'. A positive command means on.
     switches: ClassVar[tuple[str, ...]] = ()
-    #: Pairs of observation names whose difference the task module also gets, at several scales.
-    offsets: ClassVar[tuple[tuple[str, str], ...]] = ()
+    #: Differences that the task module also gets, magnified at several scales.
+    offsets: ClassVar[tuple[Offset, ...]] = ()
     #: The delays that a grid evaluates unless told otherwise, in seconds.
     delays: ClassVar[tuple[float, ...]] = (0.0, 0.1, 0.3)
     #: The longest delay that delay-aware modules train on, in seconds.

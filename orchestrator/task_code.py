@@ -123,5 +123,6 @@ def _try_out(task: type[Task]) -> None:
     for method, result in (("reward", reward), ("success", environment.task.success())):
         if np.shape(result) != (2,):
             raise ValueError(f"{method}() must return one value for each episode")
-    if missing := {name for pair in task.offsets for name in pair} - set(environment.layout):
+    named = {name for offset in task.offsets for name in offset if isinstance(name, str)}
+    if missing := named - set(environment.layout):
         raise ValueError(f"`offsets` names {sorted(missing)}, which observe() does not return")

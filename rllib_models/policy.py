@@ -60,7 +60,11 @@ def task_features(shape: ModuleShape, task: Tensor) -> Tensor:
         return task
     names, sizes = zip(*shape.layout, strict=True)
     parts = dict(zip(names, task.split(list(sizes), dim=-1), strict=True))
-    offsets = torch.cat([parts[to] - parts[start] for to, start in shape.offsets], dim=-1)
+    differences = [
+        parts[name] - (parts[origin] if isinstance(origin, str) else torch.tensor(origin))
+        for name, origin in shape.offsets
+    ]
+    offsets = torch.cat(differences, dim=-1)
     return torch.cat([task, *(torch.tanh(offsets / scale) for scale in _OFFSET_SCALES)], dim=-1)
 
 

@@ -47,6 +47,6 @@ class PpoSettings(Data):
     decay_clip: bool = Field(False, description="let ε decay linearly too")
     effort: float = Field(0.01, ge=0, description="penalty on the mean square of an action")
     servo_spread: float = Field(
-        0.3, ge=0, lt=1, description="how much the servos' lag and gain vary between episodes"
+        0.2, ge=0, lt=1, description="how much the servos' lag and gain vary between episodes"
     )
     reward: Literal["shaped", "thesis"] = Field("shaped", description="which of a task's rewards")

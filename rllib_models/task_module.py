@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from envs.arm import Data
+from envs.task import Offset
 from rllib_models.networks import RunningMoments, perceptron
 from rllib_models.settings import ModuleSettings
 
@@ -19,7 +20,7 @@ class ModuleShape(Data):
     delay_mode: DelayMode
     #: The name and size of each part of the task's observation, in order.
     layout: tuple[tuple[str, int], ...]
-    offsets: tuple[tuple[str, str], ...]
+    offsets: tuple[Offset, ...]
     features: int
     #: How many more numbers the critic sees: the undelayed task observation and the time left.
     privileged: int

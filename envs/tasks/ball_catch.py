@@ -40,7 +40,7 @@ class BallCatch(Task):
     """
 
     steps = 15
-    offsets = (("ball", "basket"),)
+    offsets = (("ball", "basket"), ("ball_velocity", (BASKET_AHEAD - float(LAUNCHER[0]), 0.0, 0.0)))
     tool = f"""{_basket()}
       <geom type="capsule" size="0.01" mass="0.05" rgba="0.2 0.2 0.2 1"
             fromto="0 0 {-TOOL_LENGTH} {BASKET_AHEAD - BASKET_HALF_WIDTH - 0.008} 0 -0.06"/>
@@ -79,9 +79,8 @@ class BallCatch(Task):
     def before_step(self, switches: np.ndarray) -> None:
         if self._elapsed == 0:
             flight = self._flight
-            # The last term undoes the half step of gravity that MuJoCo's integrator adds.
-            throw = (self.landing - LAUNCHER) / flight - _GRAVITY * flight / 2
-            self.ball_velocity[:] = throw - _GRAVITY * self.simulation.timestep / 2
+            self.ball_velocity[:] = (self.landing - LAUNCHER) / flight - _GRAVITY * flight / 2
+        self._before = self.ball.copy(), self.ball_velocity.copy()
 
     def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
         """Short steps while a fast ball could meet the basket; in a long one it would go through."""
@@ -98,6 +97,10 @@ class BallCatch(Task):
         return within_walls & (local[:, 2] > 0) & (local[:, 2] < BASKET_DEPTH)
 
     def after_step(self) -> None:
+        # MuJoCo's integrator would drop a free ball too far, by an amount that depends on the step.
+        position, velocity = self._before
+        free = norm(self.ball_velocity - velocity - _GRAVITY * CONTROL_PERIOD) < 1e-6
+        self.ball[free] = (position + (velocity + self.ball_velocity) * CONTROL_PERIOD / 2)[free]
         self._elapsed += 1
         inside = self.inside()
         self._steps_inside = np.where(inside, self._steps_inside + 1, 0)
