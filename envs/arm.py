@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 import yaml
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 from scipy.spatial.transform import Rotation
 
 Vector = tuple[float, float, float]
@@ -55,6 +55,12 @@ class Joint(Frame):
     radius: PositiveFloat
     outline: tuple[Vector, ...] = ()
 
+    @model_validator(mode="after")
+    def _range_is_ordered(self) -> Self:
+        if self.range[0] >= self.range[1]:
+            raise ValueError(f"the range of {self.name} must go from low to high, not {self.range}")
+        return self
+
     def scaled(self, scale: float) -> Self:
         """The joint at another size and the same density, as strong against its own weight."""
         travel = scale if self.kind == "slide" else 1.0
@@ -71,11 +77,25 @@ class Joint(Frame):
         )
 
 
+class Standing(Data):
+    """Where an arm's base is, in the scaled task frame."""
+
+    #: Horizontally, from the workspace's centre.
+    distance: PositiveFloat
+    #: Above the table top.
+    height: float
+
+
 class Arm(Data):
     """Joints from base to tip. Tools are fixed to `flange`, and point along its z axis."""
 
     joints: tuple[Joint, ...]
     flange: Frame
+    #: The time constant of every joint's velocity servo, in seconds.
+    servo_time: float = Field(0.02, ge=0.02, le=1)
+    #: These two replace what the placement search would choose.
+    scale: float | None = Field(None, ge=0.01, le=100)
+    standing: Standing | None = None
     colour: Vector = (0.7, 0.7, 0.72)
     joint_colour: Vector = (0.3, 0.3, 0.33)
 
@@ -93,7 +113,9 @@ class Arm(Data):
         return self.dof == 2
 
     def scaled(self, scale: float) -> "Arm":
-        flange = Frame(xyz=as_vector(scale * np.array(self.flange.xyz)), rpy_deg=self.flange.rpy_deg)
+        flange = Frame(
+            xyz=as_vector(scale * np.array(self.flange.xyz)), rpy_deg=self.flange.rpy_deg
+        )
         joints = tuple(joint.scaled(scale) for joint in self.joints)
         return self.model_copy(update={"joints": joints, "flange": flange})
 

@@ -1,5 +1,6 @@
 """One episode at a time, behind Gymnasium's interface."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -48,7 +49,14 @@ class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         info = {"is_success": bool(self._environment.task.success()[0])} if over else {}
         return self._flatten(observation), float(reward[0]), over, False, info
 
+    def action_of(self, controller: Callable[[Observation], np.ndarray]) -> np.ndarray:
+        """The action that `controller`, such as a loaded policy's `act`, would take now."""
+        return (
+            (controller(self._observation)[0] / self._action_scale).clip(-1, 1).astype(np.float32)
+        )
+
     def _flatten(self, observation: Observation) -> np.ndarray:
+        self._observation = observation
         sensed = [part[0] for part in observation[:3]]
         left = self._steps_left / self._environment.task.steps
         return np.concatenate([*sensed, [left]], dtype=np.float32)

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
 from envs.arm import Arm, Frame, builtin_arm
-from envs.kinematics import Chain, pseudo_inverse
+from envs.kinematics import Chain, Pose, pseudo_inverse
 from envs.robot import Robot
 from envs.workspace import CENTRE, TABLE_HALF_SIZE, TOOL_DOWN, TOOL_LENGTH, lattice
 
@@ -43,7 +43,7 @@ def reach_of(arm: Arm) -> float:
 @cache
 def place(arm: Arm) -> Robot:
     """Scale `arm` to the UR10's reach and give it the best mount that the search finds."""
-    scale = round(reach_of(builtin_arm("ur10")) / reach_of(arm), 4)
+    scale = arm.scale or round(reach_of(builtin_arm("ur10")) / reach_of(arm), 4)
     chain = Chain(arm.scaled(scale), tool_length=TOOL_LENGTH)
     rng = np.random.default_rng(0)
     middle = (chain.lower + chain.upper) / 2
@@ -71,15 +71,28 @@ def _miss(chain: Chain, error: np.ndarray) -> np.ndarray:
 
 
 def _point_down(chain: Chain, q: np.ndarray) -> np.ndarray:
-    """The postures near `q` whose tool points down. A planar arm's tool points where it will."""
+    """The postures near `q` that could be home."""
     q = np.clip(q, chain.lower, chain.upper)
-    for _ in range(0 if chain.arm.planar else 12):
-        pose = chain.forward(q)
-        pointing = pose.rotation[:, :, 2]
-        slope = np.cross(pose.jacobian[:, 3:], pointing[:, :, None], axis=1)
-        step = pseudo_inverse(slope, 1e-3) @ (TOOL_DOWN[:, 2] - pointing)[:, :, None]
+    for _ in range(12):
+        unmet, slope = _home_conditions(chain, chain.forward(q))
+        step = pseudo_inverse(slope, 1e-3) @ unmet[:, :, None]
         q = np.clip(q + np.clip(step[:, :, 0], -0.5, 0.5), chain.lower, chain.upper)
     return q
+
+
+def _home_conditions(chain: Chain, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
+    """What is still to be met, and its Jacobian. The tool points down, unless the arm is planar,
+    and is as far and as high as a given standing asks.
+    """
+    pointing, weight = pose.rotation[:, :, 2], not chain.arm.planar
+    unmet = [weight * (TOOL_DOWN[:, 2] - pointing)]
+    slopes = [weight * np.cross(pose.jacobian[:, 3:], pointing[:, :, None], axis=1)]
+    if standing := chain.arm.standing:
+        outward = _heading(pose.position).as_matrix()[:, :, ::2].swapaxes(1, 2)
+        reached = (outward @ pose.position[:, :, None])[:, :, 0]
+        unmet.append(np.array([standing.distance, CENTRE[2] - standing.height]) - reached)
+        slopes.append(outward @ pose.jacobian[:, :3])
+    return np.hstack(unmet), np.hstack(slopes)
 
 
 def _heading(tips: np.ndarray) -> Rotation:
@@ -98,15 +111,14 @@ def _score(chain: Chain, postures: np.ndarray) -> np.ndarray:
     pose = chain.forward(q)
 
     miss = _miss(chain, chain.error(pose, goals, rotations)).reshape(count, probes).mean(axis=1)
-    if not chain.arm.planar:
-        miss += np.maximum(0, np.linalg.norm(home.rotation[:, :2, 2], axis=1) - _TOLERANCE / 4)
-        miss += home.rotation[:, 2, 2] > 0
+    unmet, _ = _home_conditions(chain, home)
+    miss += np.maximum(0, np.linalg.norm(unmet, axis=1) - _TOLERANCE / 4)
 
     linear = sum(row < 3 for row in chain.rows)
     effort = np.linalg.norm(pseudo_inverse(pose.jacobian[:, chain.rows])[:, :, :linear], axis=2)
     # The base stands clear of the table, and the elbow and wrist stay above the tool.
     standoff = np.linalg.norm(home.position[:, :2], axis=1) - TABLE_HALF_SIZE[0] - 0.15
-    beyond_shoulder = pose.origins[:, 1 if chain.arm.planar else 3 :, 2]
+    beyond_shoulder = pose.origins[:, min(3, chain.arm.dof - 1) :, 2]
     margins = np.stack(
         [
             np.minimum(q - chain.lower, chain.upper - q).min(axis=1) / _PLENTY_OF_TRAVEL,

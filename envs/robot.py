@@ -24,6 +24,11 @@ class Robot(Data):
     def chain(self) -> Chain:
         return Chain(self.arm, self.mount, TOOL_LENGTH)
 
+    @property
+    def joint_scale(self) -> np.ndarray:
+        """From the real arm's joint values to this one's: only sliding joints grow."""
+        return np.array([self.scale if j.kind == "slide" else 1.0 for j in self.arm.joints])
+
     def reach(
         self, tips: np.ndarray, start: np.ndarray | None = None, iterations: int = 8
     ) -> np.ndarray:

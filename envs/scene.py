@@ -10,9 +10,6 @@ from envs.arm import Arm, Frame
 from envs.robot import Robot
 from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE, TOOL_LENGTH
 
-#: The time constant of every joint's velocity servo, in seconds.
-SERVO_TIME = 0.02
-
 _TEMPLATE = """
 <mujoco>
   <compiler angle="radian"/>
@@ -127,5 +124,5 @@ def _tune_servos(spec: mujoco.MjSpec, robot: Robot) -> None:
     for i, joint in enumerate(robot.arm.joints):
         rotor = min(joint.force / 60, 0.3 * inertia.max())
         spec.joint(f"joint{i}").armature = rotor
-        gain = (inertia[i] + rotor) / SERVO_TIME
+        gain = (inertia[i] + rotor) / robot.arm.servo_time
         spec.actuators[i].gainprm[0], spec.actuators[i].biasprm[2] = gain, -gain

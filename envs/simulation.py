@@ -5,7 +5,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from envs.robot import Robot
-from envs.scene import SERVO_TIME, build_spec
+from envs.scene import build_spec
 from envs.workspace import CONTROL_PERIOD
 
 #: The physics step while nothing is about to hit anything, in seconds.
@@ -38,7 +38,8 @@ class Simulation:
         self._ramp = self.batch.ctrl[:, :dof]
         # Beyond about this acceleration of its aim, a servo may run into its force limit.
         forces = np.array([joint.force for joint in robot.arm.joints])
-        self._strain = forces / self.model.actuator_gainprm[:dof, 0] / (SERVO_TIME + TIMESTEP) / 2
+        gains = self.model.actuator_gainprm[:dof, 0]
+        self._strain = forces / gains / (robot.arm.servo_time + TIMESTEP) / 2
         self._timestep = self.batch.expand("opt.timestep")
         self._refinement = refinement
 

@@ -31,6 +31,13 @@ class Task(ABC):
     delays: ClassVar[tuple[float, ...]] = (0.0, 0.1, 0.3)
     #: The longest delay that delay-aware modules train on, in seconds.
     delay_range: ClassVar[float] = 0.3
+    #: The label and range of the `x` and `y` in `measures`, for maps of the failures.
+    map_axes: ClassVar[tuple[tuple[str, float, float], ...]] = (
+        ("x (m)", LOW[0], HIGH[0]),
+        ("y (m)", LOW[1], HIGH[1]),
+    )
+    #: For pictures: the x that the camera looks at, and its distance, in metres.
+    view: ClassVar[tuple[float, float]] = (-0.3, 1.65)
     #: Whether an arm that only moves in one vertical plane can do the task.
     planar: ClassVar[bool] = False
 
@@ -78,7 +85,10 @@ class Task(ABC):
         return np.full(self.count, "failed")
 
     def measures(self) -> dict[str, np.ndarray]:
-        """Numbers to keep for each episode. `x` and `y` say where in the workspace it was set."""
+        """Numbers to keep for each episode. `x` and `y` say where in the workspace it was set.
+
+        An array (count, steps) is a trace, and is kept only for the first few episodes.
+        """
         return {}
 
     def expert(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,1 @@
+"""What to run and where. The Python API is in `orchestrator.api`."""

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from orchestrator.commands import full_grid, results, tell
+from orchestrator.commands import dataset, full_grid, pictures, policy, results, robot, tell
 from orchestrator.errors import BadInputError, StoreError
 
 app = typer.Typer(
@@ -17,6 +17,12 @@ app = typer.Typer(
 app.command()(full_grid.full_grid)
 app.command()(results.status)
 app.command()(results.export)
+app.command()(pictures.report)
+app.command()(pictures.render)
+app.command()(results.gc)
+app.add_typer(robot.app, name="robot")
+app.add_typer(dataset.app, name="dataset")
+app.add_typer(policy.app, name="policy")
 
 
 def main() -> None:

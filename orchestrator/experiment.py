@@ -51,6 +51,7 @@ class Studies(Data):
 class Experiment(Data):
     preset: Annotated[Preset, _Keyword] = Field("standard", description="the other defaults")
     robots: _Names = Field(("panda", "ur10", "braccio"), description="sources and targets")
+    sources: _Names | None = Field(None, description="the robots to train on; by default, all")
     tasks: _Names | None = Field(None, description="by default, every built-in task")
     methods: Annotated[
         tuple[Annotated[Method, _Keyword], ...], Field(min_length=1), _Listed, _Distinct
@@ -103,7 +104,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "delay_modes": ["unaware", "aware"],
         "bases": {
             "vae": {"architecture": "plain", "hidden": [128, 128, 128]},
-            "weights": {"kl": 0.00015, "soft_dtw": 0.0025},
+            "weights": {"kl": 0.00015, "soft_dtw": 0.0025, "goals": 0.0},
             "dtw": {"steps": 9400, "gamma": 1.0, "pair_states": False},
             "steps": 90_000,
             "batch_size": 100,

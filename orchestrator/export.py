@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
@@ -20,7 +21,10 @@ _LATEX = {
 def _aligned(table: TextTable, rows: list[list[str]]) -> list[list[str]]:
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     return [
-        [(str.ljust if i < table.names else str.rjust)(text, widths[i]) for i, text in enumerate(row)]
+        [
+            (str.ljust if i < table.names else str.rjust)(text, widths[i])
+            for i, text in enumerate(row)
+        ]
         for row in rows
     ]
 
@@ -64,21 +68,26 @@ def latex(table: TextTable) -> str:
     return "\n".join([*lines, ""])
 
 
-def _csv(results: pd.DataFrame) -> bytes:
+def csv_bytes(results: pd.DataFrame) -> bytes:
     """A spreadsheet would run text that begins like a formula, so it gets a leading apostrophe."""
     texts = results.select_dtypes(exclude="number")
-    guarded = {name: texts[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in texts}
-    return results.assign(**guarded).to_csv(index=False).encode()
+    guard = partial(re.sub, r"^[=+\-@\t\r]", r"'\g<0>")
+    guarded = results.assign(**{name: texts[name].map(guard) for name in texts})
+    return guarded.rename(columns=guard).to_csv(index=False).encode()
 
 
-def _document(render: Callable[[TextTable], str], preamble: str = "") -> Callable[[pd.DataFrame], bytes]:
+def _document(
+    render: Callable[[TextTable], str], preamble: str = ""
+) -> Callable[[pd.DataFrame], bytes]:
     return lambda results: (preamble + "\n".join(map(render, result_tables(results)))).encode()
 
 
 FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
     "md": _document(markdown),
-    "csv": _csv,
-    "json": lambda results: results.to_json(orient="records", indent=1, double_precision=15).encode(),
+    "csv": csv_bytes,
+    "json": lambda results: results.to_json(
+        orient="records", indent=1, double_precision=15
+    ).encode(),
     "parquet": to_parquet,
     "latex": _document(latex, "% Needs \\usepackage{booktabs}\n"),
 }

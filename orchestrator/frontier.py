@@ -32,7 +32,9 @@ class Frontier:
 
         manifests = list(store.manifests(list(steps)).values())
         self._stored = {}
-        for manifest, intact in zip(manifests, store.storage.map(store.intact, manifests), strict=True):
+        for manifest, intact in zip(
+            manifests, store.storage.map(store.intact, manifests), strict=True
+        ):
             if intact:
                 self._stored[manifest.key] = (manifest.input_fingerprints, manifest.fingerprint)
             else:

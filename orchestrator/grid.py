@@ -8,8 +8,10 @@ from orchestrator.frontier import Frontier
 from orchestrator.grid_record import GridRecord
 from orchestrator.plan import Plan
 from orchestrator.progress import show_progress
+from orchestrator.report.page import report_html
 from orchestrator.run import Run
-from orchestrator.store import Store
+from orchestrator.store import Manifest, Store
+from orchestrator.tensorboard import save_curves
 
 #: An output found damaged while the grid runs is rebuilt in another round, up to this many.
 _ROUNDS = 3
@@ -19,19 +21,22 @@ def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) 
     """Compute the steps that the store lacks. Ray is not started if there are none."""
     record = GridRecord.of(plan, command)
     try:
-        store.storage.write("write-check", b"")
-        store.storage.delete("write-check")
+        record.keep(store)
     except StoreError as error:
-        raise BadInputError(str(error).replace(" write-check", "")) from None
+        raise BadInputError(str(error)) from None
+    for key, parquet in plan.spaces.imports.items():
+        files = {"reaching.parquet": parquet}
+        store.commit(Manifest.of(plan.steps[key], {}, files, {}), files)
     frontier = Frontier(plan.steps, store)
     if frontier.finished:
-        record.save(store)
+        record.make_latest(store)
     else:
         from orchestrator.cluster import connect
 
         with connect(address, store) as scratch:
-            record.save(store)
-            store.storage.delete("results.parquet")
+            record.make_latest(store)
+            for outdated in ("results.parquet", "report.html"):
+                store.storage.delete(outdated)
             try:
                 _run_rounds(frontier, store, scratch)
             except KeyboardInterrupt:
@@ -40,6 +45,8 @@ def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) 
                 raise
     run = Run(store, record)
     run.save_tables()
+    save_curves(run)
+    store.storage.write("report.html", report_html(run).encode())
     return run
 
 

@@ -21,7 +21,9 @@ LATEST = "grid.json"
 
 
 def package_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES.split()}
+    return {"python": platform.python_version()} | {
+        name: version(name) for name in _PACKAGES.split()
+    }
 
 
 class GridRecord(Stored):
@@ -36,6 +38,8 @@ class GridRecord(Stored):
     bases: list[dict[str, Any]]
     along_training: list[dict[str, Any]]
     latent_sizes: list[dict[str, Any]]
+    #: For pictures: where each robot's meshes were, by its name.
+    meshes: dict[str, list[dict[str, Any]]]
 
     @staticmethod
     def of(plan: "Plan", command: list[str]) -> "GridRecord":
@@ -50,6 +54,7 @@ class GridRecord(Stored):
             bases=[fitted._asdict() for fitted in plan.spaces.fitted],
             along_training=[cell._asdict() for cell in plan.along_training],
             latent_sizes=[fitted._asdict() for fitted in plan.spaces.latent_sizes],
+            meshes={r.name: [mesh.model_dump() for mesh in r.meshes] for r in plan.robots},
         )
 
     @staticmethod
@@ -64,12 +69,17 @@ class GridRecord(Stored):
         except ValidationError:
             raise BadInputError(f"{name} in {where} is damaged; run that grid again") from None
 
-    def save(self, store: Store) -> None:
+    @property
+    def name(self) -> str:
+        return f"grids/{json_digest(sorted(self.steps))[:20]}.json"
+
+    def keep(self, store: Store) -> None:
         """Every grid stays under `grids/`, which is how `gc` knows what is still wanted."""
         check_format(store.storage.read(LATEST) or b"", store.storage.location)
-        content = self.model_dump_json().encode()
-        store.storage.write(f"grids/{json_digest(sorted(self.steps))[:20]}.json", content)
-        store.storage.write(LATEST, content)
+        store.storage.write(self.name, self.model_dump_json().encode())
+
+    def make_latest(self, store: Store) -> None:
+        store.storage.write(LATEST, self.model_dump_json().encode())
 
 
 def stage_of(key: str) -> str:

@@ -10,7 +10,9 @@ def wilson_interval(successes: np.ndarray, episodes: np.ndarray) -> tuple[np.nda
     centre = (successes + _Z**2 / 2) / (episodes + _Z**2)
     spread = _Z * np.sqrt(successes * (episodes - successes) / episodes + _Z**2 / 4)
     half = spread / (episodes + _Z**2)
-    return np.where(successes == 0, 0, centre - half), np.where(successes == episodes, 1, centre + half)
+    return np.where(successes == 0, 0, centre - half), np.where(
+        successes == episodes, 1, centre + half
+    )
 
 
 def bootstrap_interval(values: np.ndarray) -> tuple[float, float]:

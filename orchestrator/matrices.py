@@ -68,16 +68,29 @@ def entry_text(entry: Entry | None, column: str) -> str:
     return text + (f" ({entry.failed} failed)" if entry.failed else "")
 
 
+def matrix_title(
+    task: str, method: str, alignment: str, stage: str, mode: str, delay: float
+) -> str:
+    return f"{task}, {method_name(method, alignment)}, {stage}, {mode}, delay {delay:g} s"
+
+
+def matrix_axes(matrix: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The sources and the targets."""
+    sources, targets = (list(matrix[axis].unique()) for axis in ("source", "target"))
+    # Fine-tuned matrices have no diagonal, which would otherwise put the first robot last.
+    targets.sort(key=lambda name: sources.index(name) if name in sources else len(sources))
+    return sources, targets
+
+
 def matrix_tables(results: pd.DataFrame) -> Iterator[TextTable]:
-    for (task, method, alignment, stage, mode, delay), matrix in results.groupby(MATRIX_AXES, sort=False):
-        title = f"{task}, {method_name(method, alignment)}, {stage}, {mode}, delay {delay:g} s"
-        sources, targets = (list(matrix[axis].unique()) for axis in ("source", "target"))
-        # Fine-tuned matrices have no diagonal, which would otherwise put the first robot last.
-        targets.sort(key=lambda name: sources.index(name) if name in sources else len(sources))
+    for axes_values, matrix in results.groupby(MATRIX_AXES, sort=False):
+        title, (sources, targets) = matrix_title(*axes_values), matrix_axes(matrix)
         for column, what in (("success_rate", "success (%)"), ("tracking_error", "tracking error")):
             if column == "success_rate" or matrix[column].notna().any():
                 found = entries(matrix, column)
-                rows = [[s, *(entry_text(found.get((s, t)), column) for t in targets)] for s in sources]
+                rows = [
+                    [s, *(entry_text(found.get((s, t)), column) for t in targets)] for s in sources
+                ]
                 yield TextTable(f"{title}: {what}", ["source \\ target", *targets], rows)
 
 
@@ -91,7 +104,9 @@ def method_table(results: pd.DataFrame) -> TextTable | None:
     ok = ok[(ok["source"] != ok["target"]) | (ok["method"] == "scratch")]
     delay = ok["delay_s"].min()
     rows = []
-    groups = ok[ok["delay_s"] == delay].groupby(["task", "delay_mode", "method", "alignment"], sort=False)
+    groups = ok[ok["delay_s"] == delay].groupby(
+        ["task", "delay_mode", "method", "alignment"], sort=False
+    )
     for (task, mode, method, alignment), cells in groups:
         before, after = (cells[cells["stage"] == stage] for stage in ("zero-shot", "fine-tuned"))
         zero_shot, final = (None, before) if method == "scratch" else (before, after)

@@ -6,8 +6,10 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from envs.delay import LONGEST_DELAY, delay_steps
+from envs.fitness import shortcoming
+from envs.placement import place
 from envs.tasks import TASKS
-from orchestrator.errors import BadInputError
+from orchestrator.errors import BadInputError, choose
 from orchestrator.experiment import Experiment
 from orchestrator.roster import Entrant, resolve_robot, resolve_robots
 from orchestrator.space_plan import BodyKeys, SpacePlan
@@ -59,13 +61,22 @@ class Plan:
         self.along_training: list[Cell] = []
         founders = [resolve_robot(name) for name in experiment.founders]
         self.spaces = SpacePlan(experiment, founders, self.robots, self._add)
+        names = [robot.name for robot in self.robots]
+        self._sources = [choose("source", name, names) for name in experiment.sources or names]
         self._able = {task: self._able_robots(task) for task in self.tasks}
-        if not any(self._able.values()):
-            raise BadInputError(f"nothing to run: {'; '.join(self.notes)}")
         self._check_size()
         for family in self._families():
             self._plan_family(family)
         self.spaces.plan_latent_sizes()
+        if not self.cells:
+            raise BadInputError(f"nothing to run: {'; '.join(self.notes)}")
+        for robot in [*self.robots, *founders]:
+            self._check_fitness(robot)
+
+    def _check_fitness(self, robot: Entrant) -> None:
+        tasks = {task.name: task.load() for task in self.tasks if not task.sources}
+        if robot.path and (reason := shortcoming(place(robot.arm), tasks)):
+            raise BadInputError(f"{robot.name} cannot do the tasks: {reason}")
 
     def _add(self, step: Step) -> str:
         return self.steps.setdefault(step.key, step).key
@@ -114,13 +125,19 @@ class Plan:
             robot.name: self.spaces.body(robot, method, alignment, seed)
             for robot in self._able[family.task]
         }
-        sources = {"bam": self.spaces.flying_body()} if method == "bam" else bodies
+        sources = {
+            n: body for n, body in bodies.items() if n in self._sources or method == "scratch"
+        }
+        if method == "bam":
+            sources = {"bam": self.spaces.flying_body()}
         for (source, source_body), (longest, delays) in product(
             sources.items(), self._training_ranges(family).items()
         ):
             trained = self._train(family, source, source_body, longest)
-            targets = {source: source_body} if method == "scratch" else bodies
-            for target, body in ({source: source_body} | targets if method == "bam" else targets).items():
+            itself = {source: source_body}
+            for target, body in {"scratch": itself, "bam": itself | bodies}.get(
+                method, bodies
+            ).items():
                 module, transfer = trained, f"{_describe(family)} {source} → {target}"
                 if method == "naive" and target != source:
                     settings = {"task": family.task.model_dump(), "seed": seed}
@@ -172,7 +189,9 @@ class Plan:
         label = f"{_describe(family)} {source}"
         return self._step("train", settings, body, None, label, train.ppo.steps * _TRAINING_COST)
 
-    def _finetune(self, family: _Family, module: str, body: BodyKeys, longest: int, label: str) -> str:
+    def _finetune(
+        self, family: _Family, module: str, body: BodyKeys, longest: int, label: str
+    ) -> str:
         finetuning, naive = self.experiment.finetuning, family.method == "naive"
         if naive:
             # Its outer layers are new, so it needs the rate that training from scratch gets.
@@ -187,7 +206,9 @@ class Plan:
         cost = finetuning.steps * _TRAINING_COST * (1 if naive else 0.1)
         return self._step("finetune", settings, body, module, label, cost)
 
-    def _evaluate(self, family: _Family, module: str, body: BodyKeys, delay: float, label: str) -> str:
+    def _evaluate(
+        self, family: _Family, module: str, body: BodyKeys, delay: float, label: str
+    ) -> str:
         episodes = self.experiment.episodes
         settings = _common(family) | {
             "delay": delay_steps(delay),

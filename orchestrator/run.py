@@ -20,7 +20,9 @@ COLUMNS = {
     "stage": "str",
     "status": "str",
     **dict.fromkeys(["episodes", "successes"], "Int64"),
-    **dict.fromkeys(["success_rate", "ci_low", "ci_high", "mean_return", "tracking_error"], "float64"),
+    **dict.fromkeys(
+        ["success_rate", "ci_low", "ci_high", "mean_return", "tracking_error"], "float64"
+    ),
     **dict.fromkeys(["train_steps", "finetune_steps", "steps_to_95", "steps_to_98"], "Int64"),
     "preset": "str",
     "error": "str",
@@ -86,7 +88,9 @@ class Run:
 
     def step_costs(self) -> pd.DataFrame:
         columns = ["key", "stage", "label", "wall_s", "cpu_s", "peak_mb"]
-        rows = [[getattr(manifest, name) for name in columns] for manifest in self.manifests.values()]
+        rows = [
+            [getattr(manifest, name) for name in columns] for manifest in self.manifests.values()
+        ]
         return pd.DataFrame(rows, columns=columns)
 
     def save_tables(self) -> None:

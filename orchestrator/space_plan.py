@@ -4,6 +4,10 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+
+from envs.reaching import reaching_goals, reaching_seconds
+from orchestrator.datasets import GOAL_SEED
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.experiment import Experiment
 from orchestrator.roster import Entrant
@@ -12,6 +16,8 @@ from pipelines.settings import BasesSettings
 
 #: Rough seconds of one core.
 _REACH_COST, _GRADIENT_STEP_COST = 1.3e-3, 8e-3
+#: Seconds by which a recorded reach may miss its time.
+_CLOCK_SLACK = 0.06
 
 
 class BodyKeys(NamedTuple):
@@ -59,6 +65,8 @@ class SpacePlan:
         self._fitted: dict[tuple[Entrant, str, int], Fitted] = {}
         #: The founders' VAEs in the latent-size study.
         self.latent_sizes: list[Fitted] = []
+        #: The Parquet of each `import` step, which the driver stores itself.
+        self.imports: dict[str, bytes] = {}
 
     @property
     def fitted(self) -> list[Fitted]:
@@ -80,7 +88,9 @@ class SpacePlan:
     def plan_latent_sizes(self) -> None:
         experiment = self._experiment
         seeds = range(experiment.seed, experiment.seed + experiment.seeds)
-        for size, alignment, seed in product(experiment.studies.latent_sizes, experiment.align, seeds):
+        for size, alignment, seed in product(
+            experiment.studies.latent_sizes, experiment.align, seeds
+        ):
             if size % 2 and experiment.bases.vae.architecture == "tangent":
                 raise BadInputError(f"the tangent VAE needs even studies.latent_sizes, not {size}")
             # The study is about the error, so no error is a failure.
@@ -98,10 +108,19 @@ class SpacePlan:
             self._mounts[robot] = self._add(step)
         return self._mounts[robot]
 
-    def _record(self, robot: Entrant, alignment: str, seed: int) -> str:
+    def _record(self, robot: Entrant, partner: Entrant, alignment: str, seed: int) -> str:
+        """A recording of `robot` at the goals that `partner`'s recording visits."""
         record, warped = self._experiment.record, alignment == "dtw"
+        if robot.dataset:
+            _check_pairing(robot, partner, alignment)
+            step = Step("import", {"checksum": robot.dataset.checksum}, label=robot.name)
+            self.imports[step.key] = robot.dataset.parquet
+            return self._add(step)
+        seed = GOAL_SEED if partner.dataset else seed
         settings = {
-            "trajectories": record.trajectories,
+            "trajectories": len(partner.dataset.durations)
+            if partner.dataset
+            else record.trajectories,
             "seed": seed,
             "speed": self._speeds.get(plain(robot.name), 1.0) if warped else 1.0,
             "jitter": record.jitter if warped else 0.0,
@@ -120,23 +139,53 @@ class SpacePlan:
         bases: BasesSettings,
     ) -> str:
         warped = alignment == "dtw"
-        unused: dict = {} if warped else {"dtw": True, "weights": {"soft_dtw"}}
+        unused: dict = {} if warped else {"dtw": True, "weights": {"soft_dtw", "goals"}}
         settings = {"alignment": alignment, "seed": seed, "bases": bases.model_dump(exclude=unused)}
         cost = (bases.steps + 3 * bases.dtw.steps * warped) * _GRADIENT_STEP_COST
         return self._add(Step(stage, settings, inputs, f"{names}, {alignment}, seed {seed}", cost))
 
     def _found(self, alignment: str, seed: int, bases: BasesSettings) -> str:
-        first, second = (self._record(robot, alignment, seed) for robot in self._founders)
         names = " and ".join(robot.name for robot in self._founders)
-        return self._align("found", names, {"first": first, "second": second}, alignment, seed, bases)
+        inputs = self._recordings(self._founders[1], alignment, seed)
+        return self._align("found", names, inputs, alignment, seed, bases)
+
+    def _recordings(self, robot: Entrant, alignment: str, seed: int) -> dict[str, str]:
+        """Of the first founder and of `robot`, at the same goals."""
+        reference = self._founders[0]
+        return {
+            "first": self._record(reference, robot, alignment, seed),
+            "second": self._record(robot, reference, alignment, seed),
+        }
 
     def _fit(self, robot: Entrant, alignment: str, seed: int) -> Fitted:
         bases = self._experiment.bases
         key, side = self._found(alignment, seed, bases), "second"
-        recordings = [self._record(r, alignment, seed) for r in (*self._founders, robot)]
-        if recordings[2] == recordings[0]:
+        founders = [(founder.arm, founder.dataset) for founder in self._founders]
+        if (robot.arm, robot.dataset) == founders[0]:
             side = "first"
-        elif recordings[2] != recordings[1]:
-            inputs = {"space": key, "first": recordings[0], "second": recordings[2]}
+        elif (robot.arm, robot.dataset) != founders[1]:
+            inputs = {"space": key} | self._recordings(robot, alignment, seed)
             key = self._align("join", robot.name, inputs, alignment, seed, bases)
         return Fitted(robot.name, alignment, seed, bases.vae.latent_size, side, key)
+
+
+def _check_pairing(robot: Entrant, partner: Entrant, alignment: str) -> None:
+    assert robot.dataset
+    durations = np.array(robot.dataset.durations)
+    expected = reaching_seconds(reaching_goals(len(durations), GOAL_SEED))
+    if partner.dataset:
+        expected = np.array(partner.dataset.durations)
+        if len(expected) != len(durations):
+            raise BadInputError(
+                f"{robot.path} has {len(durations)} reaches and {partner.path} has"
+                f" {len(expected)}; recordings are paired one to one"
+            )
+    # A recording may run on after the arm has stopped, but one that ends early went faster.
+    early = np.flatnonzero(durations < expected - _CLOCK_SLACK)
+    late = np.ptp(np.quantile(durations - expected, [0.1, 0.9])) > 2 * _CLOCK_SLACK
+    if alignment == "time" and (len(early) > len(durations) / 10 or late):
+        worst = np.abs(durations - expected).argmax()
+        raise BadInputError(
+            f"the reaches in {robot.path} do not keep the times that they pair with (reach {worst}"
+            f" takes {durations[worst]:.2f} s, not {expected[worst]:.2f}); use --align dtw"
+        )

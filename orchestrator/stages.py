@@ -19,7 +19,7 @@ from orchestrator.step_inputs import StepInputs
 from orchestrator.tables import to_parquet
 from orchestrator.weights import trained_bytes, vae_bytes
 from pipelines.align import Aligned, found_space, join_space
-from pipelines.evaluate import evaluate
+from pipelines.evaluate import evaluate, failure_map
 from pipelines.record import record
 from pipelines.settings import BasesSettings, EvaluationSettings, FinetuneSettings, TrainSettings
 from pipelines.studies import success_along_training
@@ -54,7 +54,9 @@ def _align(given: StepInputs, _: StoredCheckpoints) -> Output:
         aligned = join_space(given.vae("space", "first"), first, second, alignment, settings, seed)
     else:
         aligned = found_space(first, second, alignment, settings, seed)
-    files = {f"{side}.safetensors": vae_bytes(v) for side, v in zip(_SIDES, aligned.vaes, strict=True)}
+    files = {
+        f"{side}.safetensors": vae_bytes(v) for side, v in zip(_SIDES, aligned.vaes, strict=True)
+    }
     files["latents.parquet"] = to_parquet(_latents(aligned))
     if alignment == "dtw":
         files["pairing.parquet"] = to_parquet(aligned.pairing)
@@ -91,7 +93,9 @@ def _train(given: StepInputs, checkpoints: StoredCheckpoints) -> Output:
     settings = TrainSettings.model_validate(given.settings["train"])
     trained = train(given.task, given.body, mode, longest, settings, seed, checkpoints)
     resumed_at = checkpoints.resumed_at
-    return _module_output(trained, train_steps=trained.steps, finetune_steps=0, resumed_at=resumed_at)
+    return _module_output(
+        trained, train_steps=trained.steps, finetune_steps=0, resumed_at=resumed_at
+    )
 
 
 def _transplant(given: StepInputs, _: StoredCheckpoints) -> Output:
@@ -124,7 +128,7 @@ def _finetune(given: StepInputs, checkpoints: StoredCheckpoints) -> Output:
 def _evaluate(given: StepInputs, _: StoredCheckpoints) -> Output:
     delay = given.settings["delay"]
     episodes = evaluate(
-        given.body.policy(given.trained.task_module).act,
+        given.policy.act,
         given.task,
         given.robot,
         range(delay, delay + 1),
@@ -136,6 +140,8 @@ def _evaluate(given: StepInputs, _: StoredCheckpoints) -> Output:
         "episodes": len(episodes),
         "successes": int(episodes["success"].sum()),
         "mean_return": float(episodes["return"].mean()),
+        "failures": failure_map(given.task, episodes),
+        "map_axes": given.task.map_axes,
     }
     if "tracking_error" in episodes:
         figures["tracking_error"] = float(episodes["tracking_error"].mean())

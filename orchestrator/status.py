@@ -48,7 +48,9 @@ def failure_text(failures: list[dict[str, str]]) -> str:
     """What failed and why. Steps that only waited on those are counted, not listed."""
     causes = [failure for failure in failures if not failure["error"].startswith(BLOCKED)]
     lines = [f"failed: {f['stage']} {f['label']}\n  {f['error']}\n" for f in causes]
-    blocked = Counter(failure["stage"] for failure in failures) - Counter(f["stage"] for f in causes)
+    blocked = Counter(failure["stage"] for failure in failures) - Counter(
+        f["stage"] for f in causes
+    )
     if blocked:
         counts = ", ".join(f"{count} {stage}" for stage, count in blocked.items())
         lines.append(f"could not start without those: {counts}\n")

@@ -13,6 +13,7 @@ from pipelines.body import Body
 from pipelines.recording import Recording
 from pipelines.trained import Trained
 from rllib_models.bases import CartesianBases, JointBases
+from rllib_models.policy import Policy
 from rllib_models.vae import Vae
 
 
@@ -43,11 +44,17 @@ class StepInputs:
         kind = self.settings["bases"]
         if kind in ("first", "second"):
             return Body(self.robot, self.vae("bases", kind))
-        return Body(self.robot, {"joint": JointBases, "cartesian": CartesianBases}[kind](self.robot))
+        return Body(
+            self.robot, {"joint": JointBases, "cartesian": CartesianBases}[kind](self.robot)
+        )
 
     @cached_property
     def trained(self) -> Trained:
         return load_trained(self._read("module", "module.safetensors"))
+
+    @property
+    def policy(self) -> Policy:
+        return self.body.policy(self.trained.task_module)
 
     def vae(self, role: str, side: str) -> Vae:
         return load_vae(self._read(role, f"{side}.safetensors"))

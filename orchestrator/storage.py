@@ -32,7 +32,9 @@ class Storage:
             self.root = location[len(_S3) :].strip("/")
             self._filesystem = _connect(self.root.partition("/")[0])
         elif "://" in location or not location.strip():
-            raise BadInputError(f"a run lives in a folder or at s3://bucket/prefix, not {location!r}")
+            raise BadInputError(
+                f"a run lives in a folder or at s3://bucket/prefix, not {location!r}"
+            )
         else:
             self.root = Path(location).expanduser().resolve().as_posix()
             self._filesystem = fs.LocalFileSystem()

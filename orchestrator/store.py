@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from orchestrator.errors import BadInputError, DamagedError
-from orchestrator.step import digest, json_digest
+from orchestrator.step import Step, digest, json_digest
 from orchestrator.storage import Storage
 
 FORMAT_VERSION = 1
@@ -48,6 +48,26 @@ class Manifest(Stored):
     peak_mb: float = 0.0
     versions: dict[str, str] = {}
 
+    @staticmethod
+    def of(
+        step: Step,
+        input_fingerprints: dict[str, str],
+        files: dict[str, bytes],
+        figures: dict[str, Any],
+        **costs: Any,
+    ) -> "Manifest":
+        return Manifest(
+            key=step.key,
+            stage=step.stage,
+            label=step.label,
+            settings=step.settings,
+            inputs=step.inputs,
+            input_fingerprints=input_fingerprints,
+            files={name: digest(content) for name, content in files.items()},
+            figures=figures,
+            **costs,
+        )
+
     @property
     def fingerprint(self) -> str:
         return json_digest(self.files)[:20]
@@ -64,7 +84,9 @@ class Store:
     def commit(self, manifest: Manifest, files: dict[str, bytes]) -> None:
         for name, content in files.items():
             self.storage.write(manifest.path(name), content)
-        self.storage.write(f"steps/{manifest.key}.json", manifest.model_dump_json(indent=1).encode())
+        self.storage.write(
+            f"steps/{manifest.key}.json", manifest.model_dump_json(indent=1).encode()
+        )
 
     def manifest(self, key: str) -> Manifest | None:
         """None unless the step is committed and its manifest can be read."""
@@ -78,7 +100,9 @@ class Store:
     def require(self, key: str) -> Manifest:
         if manifest := self.manifest(key):
             return manifest
-        raise DamagedError(f"the step {key} is missing or damaged; run the grid again to rebuild it")
+        raise DamagedError(
+            f"the step {key} is missing or damaged; run the grid again to rebuild it"
+        )
 
     def manifests(self, keys: list[str]) -> dict[str, Manifest]:
         """The manifests of those of `keys` that are committed."""
@@ -89,7 +113,9 @@ class Store:
     def read(self, manifest: Manifest, name: str) -> bytes:
         content = self.storage.read(manifest.path(name))
         if content is None or digest(content) != manifest.files[name]:
-            raise DamagedError(f"{manifest.path(name)} is damaged; run the grid again to rebuild it")
+            raise DamagedError(
+                f"{manifest.path(name)} is damaged; run the grid again to rebuild it"
+            )
         return content
 
     def intact(self, manifest: Manifest) -> bool:

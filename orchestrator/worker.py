@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from orchestrator.errors import DamagedError, StoreError
 from orchestrator.grid_record import package_versions
-from orchestrator.step import Step, digest
+from orchestrator.step import Step
 from orchestrator.store import Manifest, Store
 
 _versions = cache(package_versions)
@@ -70,15 +70,11 @@ def _perform(store: Store, job: str) -> Manifest:
     files, figures = run_stage(step.stage, given, checkpoints)
     if not (manifest := committed_elsewhere()):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        manifest = Manifest(
-            key=step.key,
-            stage=step.stage,
-            label=step.label,
-            settings=step.settings,
-            inputs=step.inputs,
-            input_fingerprints=fingerprints,
-            files={name: digest(content) for name, content in files.items()},
-            figures=figures,
+        manifest = Manifest.of(
+            step,
+            fingerprints,
+            files,
+            figures,
             wall_s=time.monotonic() - started,
             cpu_s=time.process_time() - cpu_started,
             peak_mb=peak / (2**20 if sys.platform == "darwin" else 2**10),

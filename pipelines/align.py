@@ -149,17 +149,28 @@ def _train_on_trajectories(
             thinned = [_thin(states) for states in pair]
             by_lengths[len(thinned[0]), len(thinned[1])].append(thinned)
     buckets = [
-        [vae.normalise(torch.stack(side)) for vae, side in zip(vaes, zip(*b, strict=True), strict=True)]
+        [
+            vae.normalise(torch.stack(side))
+            for vae, side in zip(vaes, zip(*b, strict=True), strict=True)
+        ]
         for b in by_lengths.values()
     ]
     sizes = torch.tensor([float(len(bucket[0])) for bucket in buckets])
+    ends = [torch.cat([bucket[side][:, -1] for bucket in buckets]) for side in range(2)]
     divergence = soft_dtw_divergence(settings.dtw.gamma)
 
     def loss() -> Tensor:
         bucket = buckets[int(torch.multinomial(sizes, 1, generator=noise))]
         rows = torch.randint(len(bucket[0]), (settings.dtw.batch_size,), generator=noise)
         batch = [side[rows] for side in bucket]
-        return trajectory_loss(vaes, batch, settings.weights, noise, divergence)
+        total = trajectory_loss(vaes, batch, settings.weights, noise, divergence)
+        # Soft-DTW alone can settle on a mirrored latent space. The last states of two reaches to
+        # one goal correspond at any speed, and they rule that out.
+        if settings.weights.goals:
+            rows = torch.randint(len(ends[0]), (settings.batch_size,), generator=noise)
+            at_goals = paired_loss(vaes, [side[rows] for side in ends], settings.weights, noise)
+            total = total + settings.weights.goals * at_goals
+        return total
 
     _minimise(loss, vaes, settings.dtw.steps, settings)
 

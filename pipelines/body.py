@@ -13,4 +13,4 @@ class Body(NamedTuple):
     bases: Bases
 
     def policy(self, task_module: TaskModule) -> Policy:
-        return Policy(self.bases, task_module, self.robot.chain.speed)
+        return Policy(self.bases, task_module, self.robot.arm)

@@ -1,6 +1,7 @@
 """The stage that plays a policy on held-out episodes."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ Controller = Callable[[Observation], np.ndarray]
 
 #: Episodes are drawn and played this many at a time, which bounds the memory used.
 CHUNK = 500
+#: The cells of a failure map, along its x and y.
+MAP_BINS = (5, 12)
+_TRACED = 5
 
 
 def episode_chunks(
@@ -40,12 +44,13 @@ def episode_chunks(
 
 def play(
     controller: Controller, delayed: Delayed, rng: np.random.Generator, delay: np.ndarray | int
-) -> Iterator[np.ndarray]:
-    """Play one batch of episodes, yielding the rewards after each step."""
-    observation = delayed.reset(rng, delay)
+) -> np.ndarray:
+    """Play one batch of episodes, and return their returns."""
+    observation, returns = delayed.reset(rng, delay), np.zeros(delayed.environment.count)
     for _ in range(delayed.environment.task.steps):
         observation, reward = delayed.step(controller(observation))
-        yield reward
+        returns += reward
+    return returns
 
 
 def evaluate(
@@ -66,8 +71,55 @@ def evaluate(
     settings = settings or EvaluationSettings()
     for delayed, rng in episode_chunks(task, robot, episodes, seed, settings, stream):
         environment = delayed.environment
-        returns = sum(play(controller, delayed, rng, np.resize(delays, environment.count)))
+        returns = play(controller, delayed, rng, np.resize(delays, environment.count))
         outcomes = environment.outcomes()
         columns = {"success": outcomes == SUCCESS, "outcome": outcomes, "return": returns}
-        frames.append(pd.DataFrame(columns | environment.task.measures()))
+        for name, values in environment.task.measures().items():
+            traced = 0 if frames else _TRACED
+            columns[name] = (
+                values if values.ndim == 1 else pd.Series([*values[:traced]], dtype=object)
+            )
+        frames.append(pd.DataFrame(columns, index=range(environment.count)))
     return pd.concat(frames, ignore_index=True)
+
+
+def replay(
+    controller: Controller,
+    task: type[Task],
+    robot: Robot,
+    delay: int,
+    episodes: int,
+    seed: int,
+    settings: EvaluationSettings,
+    episode: int,
+) -> tuple[np.ndarray, str]:
+    """One of `evaluate`'s episodes again: its MuJoCo state after each step, and its outcome."""
+    chunk, row = divmod(episode, CHUNK)
+    delayed, rng = next(islice(episode_chunks(task, robot, episodes, seed, settings), chunk, None))
+    live = delayed.environment.simulation.batch.state[row]
+    states = []
+
+    def watch(observation: Observation) -> np.ndarray:
+        states.append(live.copy())
+        return controller(observation)
+
+    play(watch, delayed, rng, delay)
+    return np.stack([*states, live]), str(delayed.environment.outcomes()[row])
+
+
+def failure_map(task: type[Task], episodes: pd.DataFrame) -> dict[str, dict[str, int]]:
+    """For each kind of failure, how many fell in each `"i,j"` of a grid over the task's map.
+
+    A task that does not place its episodes has them all at `""`.
+    """
+    failed = episodes[~episodes["success"]]
+    places = pd.Series("", failed.index)
+    if {"x", "y"} <= set(failed):
+        i, j = (
+            ((failed[name] - low) / (high - low) * bins).clip(0, bins - 1).astype(int).astype(str)
+            for name, (_, low, high), bins in zip("xy", task.map_axes, MAP_BINS, strict=True)
+        )
+        places = i + "," + j
+    return {
+        str(kind): at.value_counts().to_dict() for kind, at in places.groupby(failed["outcome"])
+    }

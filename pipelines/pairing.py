@@ -31,7 +31,7 @@ def pair_along_dtw(first: Recording, second: Recording, vaes: list[Vae]) -> Pair
     """
     from tslearn.metrics import dtw_path
 
-    paths = [_latent_paths(vae, r) for vae, r in zip(vaes, (first, second), strict=True)]
+    paths = [_paths(vae, vaes[1], r) for vae, r in zip(vaes, (first, second), strict=True)]
     matched_times, ratios = [], []
     for times, others, path, other_path in zip(first.times, second.times, *paths, strict=False):
         mine, theirs = np.array(dtw_path(path, other_path)[0]).T
@@ -43,9 +43,12 @@ def pair_along_dtw(first: Recording, second: Recording, vaes: list[Vae]) -> Pair
     return _pair(first, second, matched_times, np.array(ratios))
 
 
-def _latent_paths(vae: Vae, recording: Recording) -> list[np.ndarray]:
-    with torch.no_grad():
-        latents, _ = vae.encode(vae.normalise(torch.from_numpy(np.vstack(recording.states))))
+@torch.no_grad()
+def _paths(vae: Vae, second: Vae, recording: Recording) -> list[np.ndarray]:
+    """Latent trajectories, less any motion that the second robot has too few joints to make."""
+    latents, _ = vae.encode(vae.normalise(torch.from_numpy(np.vstack(recording.states))))
+    if second.dof < vae.dof and second.dof < vae.settings.latent_size / 2:
+        latents, _ = second.encode(second.decode(latents))
     ends = np.cumsum([len(states) for states in recording.states])
     return np.split(vae.path(latents).double().numpy(), ends[:-1])
 
@@ -64,4 +67,6 @@ def _pair(
         "second_time_s": np.concatenate(matched_times),
         "speed_ratio": speed_ratio,
     }
-    return Pairs((np.vstack(first.states[:count]), matched.astype(np.float32)), pd.DataFrame(origin))
+    return Pairs(
+        (np.vstack(first.states[:count]), matched.astype(np.float32)), pd.DataFrame(origin)
+    )

@@ -28,6 +28,11 @@ class Recording:
     def dof(self) -> int:
         return len(self.columns) // 2
 
+    def scaled(self, joint_scale: np.ndarray) -> "Recording":
+        return Recording(
+            self.columns, self.times, [s * np.tile(joint_scale, 2) for s in self.states]
+        )
+
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame(np.vstack(self.states, dtype=np.float32), columns=self.columns)
         lengths = [len(times) for times in self.times]

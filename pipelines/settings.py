@@ -11,14 +11,16 @@ Alignment = Literal["time", "dtw"]
 
 
 class RecordSettings(Data):
-    trajectories: int = Field(2500, ge=20, le=50_000, description="reaches, of about 40 states each")
+    trajectories: int = Field(
+        2500, ge=20, le=50_000, description="reaches, of about 40 states each"
+    )
     jitter: float = Field(
         0.0, ge=0, lt=0.5, description="with `dtw`: error of the sample times, in sample periods"
     )
 
 
 class DtwSettings(Data):
-    steps: int = Field(1000, ge=1, le=10**7, description="gradient steps on the soft-DTW loss")
+    steps: int = Field(500, ge=1, le=10**7, description="gradient steps on the soft-DTW loss")
     batch_size: int = Field(24, ge=1, le=4096, description="trajectories per step")
     gamma: float = Field(0.01, gt=0, description="the soft minimum's smoothing")
     pair_states: bool = Field(True, description="then pair states along the DTW path and train on")
@@ -40,7 +42,9 @@ class BasesSettings(Data):
     @model_validator(mode="after")
     def _tangent_latents_have_two_halves(self) -> Self:
         if self.vae.architecture == "tangent" and self.vae.latent_size % 2:
-            raise ValueError(f"the tangent VAE needs an even latent_size, not {self.vae.latent_size}")
+            raise ValueError(
+                f"the tangent VAE needs an even latent_size, not {self.vae.latent_size}"
+            )
         return self
 
 

@@ -19,6 +19,8 @@ def success_along_training(
     for steps, weights in sorted(trained.snapshots.items()):
         module.load_state_dict(module.state_dict() | weights)
         act = target.policy(module).act
-        played = evaluate(act, task, target.robot, range(1), episodes, seed, None, Stream.VALIDATION)
+        played = evaluate(
+            act, task, target.robot, range(1), episodes, seed, None, Stream.VALIDATION
+        )
         rows.append({"steps": steps, "success_rate": played["success"].mean()})
     return pd.DataFrame(rows)

@@ -6,8 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from envs.arm import Arm
 from envs.delay import Delayed, Observation
 from envs.environment import Environment
+from envs.workspace import CONTROL_PERIOD
 from rllib_models.bases import Bases
 from rllib_models.settings import ModuleSettings
 from rllib_models.task_module import DelayMode, ModuleShape, TaskModule
@@ -25,13 +27,14 @@ def as_tensors(observation: Observation) -> list[Tensor]:
 class Policy(nn.Module):
     """Maps the fields of an `Observation`, in order, to joint velocities and switches."""
 
-    speed_limit: Tensor
+    limits: Tensor
 
-    def __init__(self, bases: Bases, task_module: TaskModule, speed_limit: np.ndarray) -> None:
+    def __init__(self, bases: Bases, task_module: TaskModule, arm: Arm) -> None:
         super().__init__()
         self.bases = bases
         self.task_module = task_module
-        self.register_buffer("speed_limit", torch.tensor(speed_limit, dtype=torch.float32))
+        limits = [(*joint.range, joint.speed) for joint in arm.joints]
+        self.register_buffer("limits", torch.tensor(limits).T.contiguous())
 
     def forward(self, *observation: Tensor) -> Tensor:
         features = module_features(self.task_module.shape, self.bases, observation)
@@ -45,8 +48,12 @@ class Policy(nn.Module):
             position = position + travel
         velocity = self.bases.output_base(self.task_module.command(action), position)
         # Slowing all joints together keeps the tool's direction; clipping each would bend it.
-        excess = (velocity.abs() / self.speed_limit).amax(dim=1, keepdim=True).clamp(min=1)
-        return torch.cat([velocity / excess, action[:, shape.commands :]], dim=1)
+        lower, upper, speed = self.limits.unbind()
+        velocity = velocity / (velocity.abs() / speed).amax(dim=1, keepdim=True).clamp(min=1)
+        slowest = torch.maximum(-speed, ((lower - position) / CONTROL_PERIOD).clamp(max=0))
+        fastest = torch.minimum(speed, ((upper - position) / CONTROL_PERIOD).clamp(min=0))
+        velocity = torch.minimum(torch.maximum(velocity, slowest), fastest)
+        return torch.cat([velocity, action[:, shape.commands :]], dim=1)
 
     @torch.inference_mode()
     def act(self, observation: Observation) -> np.ndarray:

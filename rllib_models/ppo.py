@@ -23,7 +23,9 @@ class ArrayPPO(PPO):
     def training_step(self) -> None:
         training: Training = self.env_runner.training
         rollout = self.env_runner.sample()
-        batch = MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(rollout.columns)}, training.batch_size)
+        batch = MultiAgentBatch(
+            {DEFAULT_MODULE_ID: SampleBatch(rollout.columns)}, training.batch_size
+        )
         self.learner_group.update(batch=batch)
         training.iteration += 1
         self.metrics.log_value(

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from envs.arm import Data
 
-Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=2048)], ...], Field(min_length=1, max_length=8)]
+Layers = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=2048)], ...], Field(min_length=1, max_length=8)
+]
 
 
 class VaeSettings(Data):
@@ -22,6 +24,9 @@ class LossWeights(Data):
     similarity: float = Field(2 / 3, ge=0, description="δ of equation 4.6")
     cross: float = Field(1 / 3, ge=0, description="λ of equation 4.6")
     soft_dtw: float = Field(0.01, ge=0, description="δ of equation A.8")
+    goals: float = Field(
+        1.0, ge=0, description="with `dtw`: equation 4.6 on the reaches' last states"
+    )
 
 
 class ModuleSettings(Data):
@@ -29,19 +34,19 @@ class ModuleSettings(Data):
     offset_features: bool = Field(True, description="add the task's offsets, squashed")
     sample_latent: bool = Field(True, description="train on sampled latents, not their means")
     action_limit: float = Field(4.0, gt=0, description="largest action, in latent deviations")
-    initial_log_std: float = Field(-0.7, ge=-5, le=2, description="exploration at the start")
+    initial_log_std: float = Field(-0.4, ge=-5, le=2, description="exploration at the start")
 
 
 class PpoSettings(Data):
-    steps: int = Field(300_000, ge=1, le=10**9, description="most control steps for one module")
+    steps: int = Field(400_000, ge=1, le=10**9, description="most control steps for one module")
     batch_size: int = Field(
-        4000, ge=1, le=10**6, description="control steps per update, rounded to whole episodes"
+        3000, ge=1, le=10**6, description="control steps per update, rounded to whole episodes"
     )
-    minibatch_size: int = Field(500, ge=2, description="control steps per gradient step")
+    minibatch_size: int = Field(300, ge=2, description="control steps per gradient step")
     epochs: int = Field(5, ge=1, le=100, description="passes over each batch")
-    learning_rate: float = Field(2e-3, gt=0, le=1, description="decays linearly to 0")
+    learning_rate: float = Field(4e-3, gt=0, le=1, description="decays linearly to 0")
     gamma: float = Field(0.95, gt=0, le=1, description="discount")
-    gae_lambda: float = Field(0.9, ge=0, le=1, description="λ of generalised advantage estimation")
+    gae_lambda: float = Field(0.8, ge=0, le=1, description="λ of generalised advantage estimation")
     clip: float = Field(0.2, gt=0, le=1, description="PPO's ε")
     entropy: float = Field(0.0, ge=0, description="weight of the entropy bonus; decays to 0")
     decay_clip: bool = Field(False, description="let ε decay linearly too")

@@ -113,7 +113,9 @@ class TangentVae(Vae):
         self.decoder = NearlyLinear(self._half, settings.hidden[::-1], dof)
         self.log_std = nn.Parameter(torch.full((settings.latent_size,), -5.0))
 
-    def _with_rate(self, network: nn.Module, x: Tensor, rate: Tensor, seconds: float) -> list[Tensor]:
+    def _with_rate(
+        self, network: nn.Module, x: Tensor, rate: Tensor, seconds: float
+    ) -> list[Tensor]:
         """The network's output at `x`, and its mean rate of change as `x` moves at `rate`."""
         now, later = network(torch.stack([x, x + seconds * rate]))
         return [now, (later - now) / seconds]
@@ -148,4 +150,6 @@ class TangentVae(Vae):
 
 
 def make_vae(dof: int, settings: VaeSettings) -> Vae:
-    return TangentVae(dof, settings) if settings.architecture == "tangent" else PlainVae(dof, settings)
+    return (
+        TangentVae(dof, settings) if settings.architecture == "tangent" else PlainVae(dof, settings)
+    )

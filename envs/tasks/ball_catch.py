@@ -40,6 +40,7 @@ class BallCatch(Task):
     """
 
     steps = 15
+    view = (0.1, 2.5)
     offsets = (("ball", "basket"), ("ball_velocity", (BASKET_AHEAD - float(LAUNCHER[0]), 0.0, 0.0)))
     tool = f"""{_basket()}
       <geom type="capsule" size="0.01" mass="0.05" rgba="0.2 0.2 0.2 1"
@@ -68,7 +69,9 @@ class BallCatch(Task):
         return rng.uniform(waiting - 0.015, waiting + 0.015, (self.count, 3))
 
     def reset(self, rng: np.random.Generator) -> None:
-        spot = rng.uniform([LOW[0], LOW[1], CENTRE[2]], [HIGH[0], HIGH[1], CENTRE[2]], (self.count, 3))
+        spot = rng.uniform(
+            [LOW[0], LOW[1], CENTRE[2]], [HIGH[0], HIGH[1], CENTRE[2]], (self.count, 3)
+        )
         self.landing = spot + np.array([BASKET_AHEAD, 0, _RIM])
         self._flight = rng.uniform(0.95, 1.05, (self.count, 1))
         self.ball[:] = LAUNCHER

@@ -41,6 +41,8 @@ class Gutter(Task):
     delays = (0.0, 0.3, 0.5, 0.7)
     delay_range = 0.7
     planar = True
+    view = (-0.1, 1.9)
+    map_axes = (("start", 0.2, 0.8), ("goal", 0.2, 0.8))
     tool = """
       <geom type="capsule" size="0.008" fromto="0 0 -0.12 0 0 -0.008" mass="0.1"
             rgba="0.15 0.15 0.15 1"/>"""
@@ -93,6 +95,7 @@ class Gutter(Task):
         above = np.array([0, 0, _BALL_HEIGHT])
         self.batch.joint("ball").qpos[:, :3] = _HINGE + above + self._start[:, None] * along
         self.batch.mocap_pos[:, 0] = _HINGE + self.goal[:, None] * along + [0, 0.04, 0]
+        self._trace = [self._start]
         self._error_integral = np.zeros(self.count)
         self._steps_near = np.zeros(self.count, dtype=int)
 
@@ -109,6 +112,7 @@ class Gutter(Task):
 
     def after_step(self) -> None:
         error = self.error()
+        self._trace.append(np.where(self._fallen(), np.nan, self.ball))
         self._error_integral += error * CONTROL_PERIOD
         self._steps_near = np.where(error < TOLERANCE, self._steps_near + 1, 0)
 
@@ -138,7 +142,12 @@ class Gutter(Task):
         return np.where(self._fallen(), "dropped", "unsettled")
 
     def measures(self) -> dict[str, np.ndarray]:
-        return {"x": self._start, "y": self.goal, "tracking_error": self._error_integral}
+        return {
+            "x": self._start,
+            "y": self.goal,
+            "tracking_error": self._error_integral,
+            "ball_trace": np.column_stack(self._trace),
+        }
 
     def expert(self) -> tuple[np.ndarray, np.ndarray]:
         ball_velocity = -self._speed[:, 0] / LENGTH

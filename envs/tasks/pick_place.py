@@ -98,9 +98,10 @@ class PickPlace(Task):
         }
 
     def reward(self) -> np.ndarray:
-        to_cube = norm(self.cube + _TOP - self.simulation.tool_position)
-        carrying = 0.4 + 0.6 * closeness(norm(self.goal - self.cube), 0.3, 0.05)
-        return np.where(self.held, carrying, 0.25 * closeness(to_cube, 0.3, 0.05))
+        # Aiming just under the cube's top makes it pay to touch it, not to hover over it.
+        to_cube = norm(self.cube + 0.7 * _TOP - self.simulation.tool_position)
+        carrying = 0.35 + 0.65 * closeness(norm(self.goal - self.cube), 0.4, 0.15, 0.04)
+        return np.where(self.held, carrying, 0.3 * closeness(to_cube, 0.4, 0.1, 0.03))
 
     def thesis_reward(self) -> np.ndarray:
         """Equation 4.11, which is unbounded at the goal, with distances under 3 cm as 3 cm."""

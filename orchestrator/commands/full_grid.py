@@ -22,6 +22,7 @@ def full_grid(
         str | None,
         _option("panda, ur10, braccio, planar, FILE or NAME=FILE.", "panda,ur10,braccio"),
     ] = None,
+    sources: Annotated[str | None, _option("The robots to train on.", "all")] = None,
     tasks: Annotated[
         str | None,
         _option("pick-place, peg-insertion, ball-catch, gutter or MODULE:CLASS.", "all built in"),
@@ -31,7 +32,9 @@ def full_grid(
     ] = None,
     align: Annotated[str | None, _option("time, dtw.", "time")] = None,
     delays: Annotated[str | None, _option("Seconds, in steps of 0.1 up to 1.", "per task")] = None,
-    delay_modes: Annotated[str | None, _option("unaware, aware, history.", "unaware,history")] = None,
+    delay_modes: Annotated[
+        str | None, _option("unaware, aware, history.", "unaware,history")
+    ] = None,
     seeds: Annotated[int | None, _option("Independent repeats.", "1", "N")] = None,
     seed: Annotated[int | None, _option("The first repeat's seed.", "0", "S")] = None,
     episodes: Annotated[int | None, _option("Episodes for each cell.", "the preset's", "N")] = None,
@@ -53,7 +56,7 @@ def full_grid(
     flags = {
         **{"robots": robots, "tasks": tasks, "methods": methods, "align": align, "delays": delays},
         **{"delay_modes": delay_modes, "seeds": seeds, "seed": seed, "episodes": episodes},
-        **{"finetune": finetune, "preset": preset},
+        **{"finetune": finetune, "preset": preset, "sources": sources},
     }
     from orchestrator.configuration import resolve_experiment
     from orchestrator.export import plain_text
@@ -72,7 +75,7 @@ def full_grid(
         return
     run = run_plan(plan, store, address, ["orchestrate", *sys.argv[1:]])
     print("\n".join(map(plain_text, result_tables(run.results))), end="", flush=True)
-    tell(f"The results are in {out.rstrip('/')}/results.parquet")
+    tell(f"The results are in {out.rstrip('/')}/results.parquet, with report.html beside it")
     if run.failures:
         tell(failure_text(status_of(run)["failures"]).rstrip())
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""The commands that read a run's results: `status` and `export`."""
+"""The commands that work on what a run has stored: `status`, `export` and `gc`."""
 
 import json
 import sys
@@ -46,3 +46,25 @@ def export(
         write_output(output, content)
     else:
         sys.stdout.buffer.write(content)
+
+
+def gc(
+    location: RunArgument,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List it; remove nothing.")] = False,
+    only_latest: Annotated[
+        bool,
+        typer.Option("--only-latest", help="Also forget every grid but the last one asked for."),
+    ] = False,
+) -> None:
+    """Remove the stored files that no recorded grid uses."""
+    from orchestrator.garbage import find_garbage
+    from orchestrator.store import Store
+
+    store = Store(location)
+    garbage = find_garbage(store, only_latest)
+    for name in garbage:
+        print(name)
+        if not dry_run:
+            store.storage.delete(name)
+    amount = f"{len(garbage)} files, {sum(garbage.values()) / 1e6:.1f} MB"
+    tell(f"would remove {amount}" if dry_run else f"removed {amount}")

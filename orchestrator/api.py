@@ -1,0 +1,60 @@
+"""The Python API: run a grid, read a run, load a policy, make an environment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from envs.gymnasium_env import ArmEnv
+from envs.placement import place
+from orchestrator.configuration import resolve_experiment
+from orchestrator.grid import run_plan
+from orchestrator.plan import Plan
+from orchestrator.roster import resolve_robot
+from orchestrator.run import Run
+from orchestrator.selection import Selection
+from orchestrator.store import Store
+from orchestrator.task_code import resolve_task
+
+if TYPE_CHECKING:
+    from rllib_models.policy import Policy
+
+
+def run_grid(
+    robots: Sequence[str | Path] | str | None = None,
+    *,
+    out: str | Path = "runs/default",
+    config: str | Path | None = None,
+    address: str | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Do what `orchestrate full-grid` does, and return the results. A failed cell keeps its row.
+
+    `settings` are the experiment's, as in `tasks="gutter"` or `train={"ppo": {"steps": 10**6}}`.
+    """
+    names = robots if robots is None or isinstance(robots, str) else [str(r) for r in robots]
+    experiment = resolve_experiment({"robots": names} | settings, Path(config) if config else None)
+    return run_plan(Plan(experiment), Store(out), address, command=[]).results
+
+
+def load_results(run: str | Path) -> pd.DataFrame:
+    """The results of the grid last asked for in a folder or at `s3://bucket/prefix`."""
+    return Run.open(run).results
+
+
+def load_policy(run: str | Path, task: str, source: str, target: str, **choices: Any) -> "Policy":
+    """`source`'s module between `target`'s bases.
+
+    `choices` may be `method`, `alignment`, `delay_s`, `delay_mode`, `stage` and `seed`.
+    """
+    from orchestrator.step_inputs import StepInputs
+
+    opened = Run.open(run)
+    (key,) = Selection(task, source, target, **choices).cells(opened)["key"]
+    return StepInputs.of(opened.store, opened.manifests[key]).policy
+
+
+def make_env(task: str, robot: str | Path = "panda", delay: float = 0.0) -> ArmEnv:
+    """A Gymnasium environment. `task` and `robot` are spelled as on the command line."""
+    return ArmEnv(resolve_task(task).load(), place(resolve_robot(str(robot)).arm), delay)

@@ -1,0 +1,73 @@
+"""How every plot looks, and how it becomes a file."""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+#: Okabe and Ito's palette, which people with any common colour blindness can tell apart.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+SUCCESS_COLOURS = matplotlib.colormaps["cividis"]
+
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    # A name with dollar signs is not a formula.
+    "text.parse_math": False,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "orchestrate",
+}
+
+
+class Plot(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+
+    def file(self, kind: str) -> bytes:
+        content = io.BytesIO()
+        # A name may have letters that the font lacks; they show as boxes.
+        with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
+            self.figure.savefig(content, format=kind, dpi=200)
+        return content.getvalue()
+
+
+def slug(*parts: object) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", "-".join(map(str, parts)).lower()).strip("-.")
+
+
+def panels(count: int, columns: int = 2) -> tuple[Figure, list[Axes]]:
+    columns = min(count, columns)
+    rows = math.ceil(count / columns)
+    figure = Figure((3.4 * columns + 0.4, 2.3 * rows + 0.5), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+
+
+def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A colour for each name, and another kind of dash each time that the colours run out."""
+    styles = [{"color": c, "linestyle": dash} for dash in ("-", "--", ":", "-.") for c in PALETTE]
+    return dict(zip(dict.fromkeys(names), cycle(styles)))
+
+
+def add_legend(figure: Figure) -> None:
+    """One legend under all the panels. Matplotlib's own would drop names that begin with `_`."""
+    artists = [a for axes in figure.axes for a in (*axes.lines, *axes.containers)]
+    named = {
+        str(a.get_label()): a
+        for a in artists
+        if not re.fullmatch(r"_(child|container)\d+|_nolegend_", str(a.get_label()))
+    }
+    columns = max(1, min(len(named), int(11 * figure.get_figwidth() / (8 + max(map(len, named))))))
+    figure.legend(named.values(), named, loc="outside lower center", ncols=columns)
+    figure.set_figheight(figure.get_figheight() + 0.18 * (math.ceil(len(named) / columns) - 1))
