@@ -38,7 +38,7 @@ def staged_model(task: type[Task], robot: Robot, meshes: Sequence[Mesh] = ()) ->
 def camera(task: type[Task]) -> mujoco.MjvCamera:
     view = mujoco.MjvCamera()
     x, view.distance = task.view
-    view.lookat[:] = x, 0, 0.27
+    view.lookat[:] = x, 0, 0.36
     view.azimuth, view.elevation = 118, -20
     return view
 

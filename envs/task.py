@@ -37,7 +37,7 @@ class Task(ABC):
         ("y (m)", LOW[1], HIGH[1]),
     )
     #: For pictures: the x that the camera looks at, and its distance, in metres.
-    view: ClassVar[tuple[float, float]] = (-0.3, 1.65)
+    view: ClassVar[tuple[float, float]] = (-0.35, 1.75)
     #: Whether an arm that only moves in one vertical plane can do the task.
     planar: ClassVar[bool] = False
 

@@ -84,7 +84,7 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, code: TaskCode) -> None:
         self.sources = {name: (is_package, text) for name, is_package, text in code.sources}
 
-    def find_spec(self, name: str, *_: Any) -> importlib.machinery.ModuleSpec | None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: Any) -> importlib.machinery.ModuleSpec | None:
         if name not in self.sources:
             return None
         return importlib.util.spec_from_loader(name, self, is_package=self.sources[name][0])

@@ -67,7 +67,7 @@ def evaluate(
 
     The episodes take the `delays`, in steps, in turn. The return is that of the shaped reward.
     """
-    frames = []
+    frames: list[pd.DataFrame] = []
     settings = settings or EvaluationSettings()
     for delayed, rng in episode_chunks(task, robot, episodes, seed, settings, stream):
         environment = delayed.environment

@@ -44,11 +44,11 @@ class PpoSettings(Data):
     )
     minibatch_size: int = Field(300, ge=2, description="control steps per gradient step")
     epochs: int = Field(5, ge=1, le=100, description="passes over each batch")
-    learning_rate: float = Field(4e-3, gt=0, le=1, description="decays linearly to 0")
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="decays linearly to 0")
     gamma: float = Field(0.95, gt=0, le=1, description="discount")
     gae_lambda: float = Field(0.8, ge=0, le=1, description="λ of generalised advantage estimation")
     clip: float = Field(0.2, gt=0, le=1, description="PPO's ε")
-    entropy: float = Field(0.0, ge=0, description="weight of the entropy bonus; decays to 0")
+    entropy: float = Field(0.003, ge=0, description="weight of the entropy bonus; decays to 0")
     decay_clip: bool = Field(False, description="let ε decay linearly too")
     effort: float = Field(0.01, ge=0, description="penalty on the mean square of an action")
     servo_spread: float = Field(

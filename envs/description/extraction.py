@@ -56,7 +56,7 @@ def describe(path: Path, tip: str | None = None, direction: Vector | None = None
         )
     extraction = _Extraction(document, topology, tool)
     arm = Arm(joints=extraction.joints(), flange=extraction.flange(direction))
-    locked = [extraction.name(joint) for joint in movable if joint not in tool.joints]
+    locked = [extraction.name(joint) for joint in movable.tolist() if joint not in tool.joints]
     notes = [f"{what}: {', '.join(names)}" for what, names in extraction.assumed.items()]
     if document.missing_meshes:
         notes.append(f"{document.missing_meshes} meshes are missing or not STL, OBJ or MSH files")

@@ -40,7 +40,7 @@ class BallCatch(Task):
     """
 
     steps = 15
-    view = (0.1, 2.5)
+    view = (0.0, 2.3)
     offsets = (("ball", "basket"), ("ball_velocity", (BASKET_AHEAD - float(LAUNCHER[0]), 0.0, 0.0)))
     tool = f"""{_basket()}
       <geom type="capsule" size="0.01" mass="0.05" rgba="0.2 0.2 0.2 1"

@@ -4,7 +4,7 @@ import numpy as np
 
 from envs.simulation import Simulation
 from envs.task import Task, closeness
-from envs.workspace import CENTRE, CONTROL_PERIOD, HIGH, LOW
+from envs.workspace import CENTRE, CONTROL_PERIOD, FLOOR_HEIGHT, HIGH, LOW
 
 LENGTH = 0.6
 BALL_RADIUS = 0.02
@@ -41,7 +41,7 @@ class Gutter(Task):
     delays = (0.0, 0.3, 0.5, 0.7)
     delay_range = 0.7
     planar = True
-    view = (-0.1, 1.9)
+    view = (-0.12, 2.05)
     map_axes = (("start", 0.2, 0.8), ("goal", 0.2, 0.8))
     tool = """
       <geom type="capsule" size="0.008" fromto="0 0 -0.12 0 0 -0.008" mass="0.1"
@@ -49,6 +49,8 @@ class Gutter(Task):
     scene = f"""
       <worldbody>
         <site name="overhead" pos="0 0 1000" group="4"/>
+        <geom type="cylinder" size="0.012" rgba="0.35 0.36 0.4 1"
+              fromto="{_HINGE[0]} 0 {FLOOR_HEIGHT} {_HINGE[0]} 0 {_HINGE[2]}"/>
         <body name="gutter" pos="{_HINGE[0]} 0 {_HINGE[2]}" gravcomp="1">
           <joint name="gutter" axis="0 1 0" range="-0.22 0.35" solreflimit="0.004 1"/>
           {_RAILS}{_STOPS}

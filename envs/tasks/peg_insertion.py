@@ -20,7 +20,7 @@ def _block() -> str:
     """Four walls and a core, down to the table, around a hole whose bottom is the origin."""
     half_wall = (_BLOCK_HALF_WIDTH - HOLE_HALF_WIDTH) / 2
     out, wide, hole = HOLE_HALF_WIDTH + half_wall, _BLOCK_HALF_WIDTH, HOLE_HALF_WIDTH
-    boxes = [(side * out, 0, half_wall, wide, DEPTH) for side in (-1, 1)]
+    boxes = [(side * out, 0.0, half_wall, wide, DEPTH) for side in (-1, 1)]
     boxes += [(0, side * out, wide, half_wall, DEPTH) for side in (-1, 1)]
     boxes += [(0, 0, 2 * hole, 2 * hole, 0.0)]
     half_height = (_HIGH[2] + DEPTH) / 2

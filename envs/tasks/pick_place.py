@@ -24,7 +24,7 @@ class PickPlace(Task):
 
     steps = 40
     switches = ("suction",)
-    offsets = (("cube_top", "tool"), ("goal", "cube"))
+    offsets = (("aim", "tool"),)
     tool = f"""
       <geom name="cup" class="solid" type="capsule" size="{CUP_RADIUS}" mass="0.2"
             fromto="0 0 {-TOOL_LENGTH} 0 0 {-CUP_RADIUS}" rgba="0.15 0.15 0.15 1"/>"""
@@ -32,7 +32,7 @@ class PickPlace(Task):
       <worldbody>
         <body name="cube"><freejoint name="cube"/>
           <geom name="cube" class="solid" type="box" size="{HALF_SIDE} {HALF_SIDE} {HALF_SIDE}"
-                mass="0.3" friction="0.8" rgba="0.0 0.45 0.7 1"/>
+                mass="0.3" friction="0.8" priority="1" solref="0.004 2" rgba="0.0 0.45 0.7 1"/>
         </body>
         <body name="goal" mocap="true">
           <geom type="sphere" size="{TOLERANCE}" rgba="0.0 0.62 0.45 0.35"/>
@@ -78,6 +78,7 @@ class PickPlace(Task):
             self._grip[new, 3:6] = to_tool.apply((self.cube - self.simulation.tool_position)[new])
             self._grip[new, 6:10] = (to_tool * cube).as_quat(scalar_first=True)
         self.held = held
+        self._cube_before = self.cube.copy()
         self._ever_held |= held
         self.batch.eq_active[:, 0] = held
 
@@ -89,19 +90,22 @@ class PickPlace(Task):
         return np.where((closing > 0.15) & (room < closing * CONTROL_PERIOD), 0.01, TIMESTEP)
 
     def observe(self) -> dict[str, np.ndarray]:
-        return {
-            "tool": self.simulation.tool_position,
-            "cube": self.cube,
-            "cube_top": self.cube + _TOP,
-            "goal": self.goal,
-            "held": self.held[:, None],
-        }
+        """`aim` follows from the rest: the cube's top, or where the tool would put it on the goal."""
+        tool, held = self.simulation.tool_position, self.held[:, None]
+        aim = np.where(held, tool + self.goal - self.cube, self.cube + _TOP)
+        return {"tool": tool, "cube": self.cube, "goal": self.goal, "held": held, "aim": aim}
 
     def reward(self) -> np.ndarray:
-        # Aiming just under the cube's top makes it pay to touch it, not to hover over it.
-        to_cube = norm(self.cube + 0.7 * _TOP - self.simulation.tool_position)
-        carrying = 0.35 + 0.65 * closeness(norm(self.goal - self.cube), 0.4, 0.15, 0.04)
-        return np.where(self.held, carrying, 0.3 * closeness(to_cube, 0.4, 0.1, 0.03))
+        # The way to the cube is measured down a cone onto its top. A module that cuts the corner
+        # saves a step or two, and now and then knocks the cube out of reach.
+        offset = self.simulation.tool_position - self.cube - 0.8 * _TOP
+        aside = norm(offset[:, :2])
+        cone = np.clip(aside - 0.6 * HALF_SIDE, 0, 0.05)
+        to_cube = np.hypot(aside, offset[:, 2] - cone) + cone
+        shoved = np.tanh(norm(self.cube - self._cube_before) / 0.01)
+        reaching = 0.4 * closeness(to_cube, 0.4, 0.1, 0.03) - shoved * ~self._ever_held
+        carrying = 0.45 + 0.55 * closeness(norm(self.goal - self.cube), 0.4, 0.15, 0.04)
+        return np.where(self.held, carrying, reaching)
 
     def thesis_reward(self) -> np.ndarray:
         """Equation 4.11, which is unbounded at the goal, with distances under 3 cm as 3 cm."""

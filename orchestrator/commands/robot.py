@@ -54,7 +54,7 @@ def check(
             (
                 "standing",
                 "{distance} m away, {height} m above the table".format(**found["standing"]),
-            ),  # type: ignore[arg-type]
+            ),
             ("reachable", f"{found['reachable']:.0%} of the workspace"),
             *(("assumed", assumption) for assumption in described.assumptions),
         ]

@@ -62,8 +62,8 @@ def _split(samples: Samples, rate: float | None) -> Iterator[_Reach]:
         if rate is None and not sheet.bare:
             raise BadInputError(f"{sheet.path} has no time column, such as time_s; give --rate")
         times = rows / (rate or 1 / SAMPLE_PERIOD)
-    starts = [] if samples.reaches is None else np.flatnonzero(np.diff(samples.reaches)) + 1
-    for part in np.split(rows, starts):
+    numbers = np.zeros(len(rows)) if samples.reaches is None else samples.reaches
+    for part in np.split(rows, np.flatnonzero(np.diff(numbers)) + 1):
         steps = np.diff(times[part])
         if (steps < 0).any():
             raise sheet.complain(part[np.argmax(steps < 0) + 1], "time runs backwards")

@@ -62,7 +62,7 @@ def line_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def add_legend(figure: Figure) -> None:
     """One legend under all the panels. Matplotlib's own would drop names that begin with `_`."""
-    artists = [a for axes in figure.axes for a in (*axes.lines, *axes.containers)]
+    artists: list[Any] = [a for axes in figure.axes for a in (*axes.lines, *axes.containers)]
     named = {
         str(a.get_label()): a
         for a in artists

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Installs the project on a node, from ~/project into ~/venv. Running it again updates the project.
+# TORCH_INDEX is where the CPU build of torch comes from; empty means pip's own settings.
+set -euo pipefail
+
+if ! python3 -c 'import ensurepip' 2>/dev/null; then
+  cloud-init status --wait >/dev/null || true
+  sudo apt-get -o DPkg::Lock::Timeout=300 -qq update
+  sudo apt-get -o DPkg::Lock::Timeout=300 -qq install python3-venv
+fi
+[ -x ~/venv/bin/pip ] || python3 -m venv ~/venv
+
+# pip builds in the source folder, and Ray takes any change in ~/project for a new version.
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+cp -r ~/project/. "$copy"
+install=(~/venv/bin/pip install --quiet --constraint "$copy/constraints.txt")
+index=${TORCH_INDEX-https://download.pytorch.org/whl/cpu}
+"${install[@]}" --no-deps ${index:+--index-url "$index"} torch
+"${install[@]}" "$copy[cluster]"
+
+cat > ~/.orchestrate-env <<'SETTINGS'
+export PATH="$HOME/venv/bin:$PATH"
+export RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
+export NUMBA_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+SETTINGS
+grep -qs orchestrate-env ~/.bashrc || echo '. ~/.orchestrate-env' >> ~/.bashrc
