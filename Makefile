@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 MINIO := .tools/bin/minio
 
-.PHONY: install demo test
+.PHONY: install demo test test-slow
 
 install: $(VENV)/installed
 
@@ -25,3 +25,6 @@ test: install $(MINIO)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest
+
+test-slow: install $(MINIO)
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -m slow

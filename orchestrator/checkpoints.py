@@ -1,5 +1,6 @@
 """Keeps unfinished training in the store, so that a lost worker costs little."""
 
+import os
 import time
 
 from orchestrator.step import digest
@@ -8,7 +9,7 @@ from orchestrator.weights import load_trained, trained_bytes
 from pipelines.trained import Trained
 
 #: Seconds between checkpoints.
-INTERVAL = 10.0
+INTERVAL = float(os.environ.get("ORCHESTRATE_CHECKPOINT_SECONDS", "15"))
 
 
 class StoredCheckpoints:

@@ -67,7 +67,6 @@ class Frontier:
     def _end(self, step: Step, outcome: Outcome, ran: bool) -> None:
         self.outcomes[step.key] = outcome
         if outcome.error:
-            self._store.withdraw(step.key)
             self._store.record_failure(step.key, outcome.error, outcome.details)
         self.on_end(step, outcome, ran)
         for dependent in self._dependents[step.key]:

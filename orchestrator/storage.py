@@ -116,7 +116,7 @@ def _connect(bucket: str) -> fs.S3FileSystem:
 
     try:
         config = Config(connect_timeout=5, retries={"max_attempts": 3, "mode": "standard"})
-        client = boto3.client("s3", config=config)
+        client = boto3.Session().client("s3", config=config)
         region = client.head_bucket(Bucket=bucket).get("BucketRegion") or client.meta.region_name
     except ClientError as error:
         reasons = {"404": "it does not exist", "403": "these credentials are refused"}

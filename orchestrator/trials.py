@@ -48,14 +48,23 @@ def _trainable(store: Store) -> type:
 
 
 class _ReadySteps(Searcher):
+    """Hands Tune the trials whose inputs exist, and the frontier their outcomes."""
+
     def __init__(self, frontier: Frontier, check: Callable[[], None]) -> None:
         super().__init__()
         self._frontier = frontier
         self._check = check
         self._running: dict[str, Step] = {}
+        self._ended: list[tuple[Step, Outcome]] = []
+
+    def catch_up(self) -> None:
+        """Tune takes an error in `on_trial_complete` for the trial's own, so the work is here."""
+        self._check()
+        while self._ended:
+            self._frontier.end(*self._ended.pop(0))
 
     def suggest(self, trial_id: str) -> dict[str, str] | str | None:
-        self._check()
+        self.catch_up()
         if step := self._frontier.take(trial=True):
             self._running[trial_id] = step
             return {"job": job_of(step)}
@@ -65,7 +74,7 @@ class _ReadySteps(Searcher):
         self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
     ) -> None:
         outcome = Outcome(*json.loads(result["outcome"])) if result and not error else lost("")
-        self._frontier.end(self._running.pop(trial_id), outcome)
+        self._ended.append((self._running.pop(trial_id), outcome))
 
     def save(self, checkpoint_path: str) -> None:
         """A run resumes from the store, so Tune gets no state to pickle, here or below."""
@@ -77,19 +86,17 @@ class _ReadySteps(Searcher):
 
 def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[[], None]) -> None:
     """Return when every trial has ended. `check` is called often, and may raise to give up."""
+    searcher = _ReadySteps(frontier, check)
 
-    class Watch(tune.Callback):
-        def on_step_begin(self, *args: Any, **info: Any) -> None:
-            check()
-
-        def __reduce__(self) -> tuple[type, tuple[()]]:
-            return type(None), ()
+    class CatchUp(tune.Callback):
+        def on_step_end(self, *args: Any, **info: Any) -> None:
+            searcher.catch_up()
 
     with mock.patch.dict(os.environ, _TUNE_VARIABLES), contextlib.redirect_stdout(io.StringIO()):
         tune.Tuner(
             _trainable(store),
             tune_config=tune.TuneConfig(
-                search_alg=_ReadySteps(frontier, check),
+                search_alg=searcher,
                 num_samples=-1,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
@@ -98,7 +105,7 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
                 name="transfers",
                 storage_path=str(scratch),
                 verbose=0,
-                callbacks=[Watch()],
+                callbacks=[CatchUp()],
                 failure_config=tune.FailureConfig(max_failures=RETRIES),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             ),

@@ -1,0 +1,48 @@
+"""An exported policy beside the table: its success in closed loop, and its distance from torch.
+
+    python benchmarks/onnx_parity.py RUN TASK SOURCE TARGET DELAY
+"""
+
+import runpy
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs.delay import Observation, delay_steps
+from orchestrator.policy_export import export_policy
+from orchestrator.run import Run
+from orchestrator.selection import Selection
+from orchestrator.step_inputs import StepInputs
+from pipelines.evaluate import episode_chunks, play
+from pipelines.settings import EvaluationSettings
+
+Controller = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "control_loop.py"))["Controller"]
+
+
+def main(location: str, task: str, source: str, target: str, delay: float) -> None:
+    run, selection = Run.open(location), Selection(task, source, target, delay_s=delay)
+    (cell,) = selection.cells(run).itertuples()
+    given = StepInputs.of(run.store, run.manifests[cell.key])
+    policy, differences, successes = given.policy, [], 0
+
+    def act(controller: Any, observation: Observation) -> np.ndarray:
+        command, switches = controller.step(*observation[:3])
+        differences.append(np.abs(command - policy.act(observation)[:, : command.shape[1]]).max())
+        return np.hstack([command, switches])
+
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in export_policy(run, selection).items():
+            Path(folder, name).write_bytes(content)
+        chunks = episode_chunks(given.task, given.robot, cell.episodes, cell.seed, EvaluationSettings())
+        for delayed, rng in chunks:
+            play(partial(act, Controller(Path(folder), delay)), delayed, rng, delay_steps(delay))
+            successes += delayed.environment.task.success().sum()
+    print(f"table {cell.successes}, ONNX {successes} of {cell.episodes}; differs by {max(differences):.1e} rad/s")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:5], float(sys.argv[5]))

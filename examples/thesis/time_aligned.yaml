@@ -1,0 +1,10 @@
+# Tables 4.1 to 4.3, the fine-tuning of section 4.4.2, and figures 4.12 and 4.21.
+preset: paper
+tasks: [pick-place, peg-insertion, ball-catch]
+methods: [latent, scratch]
+delays: 0
+delay_modes: unaware
+finetune: true
+studies:
+  along_training: true
+  latent_sizes: [2, 4, 6, 8, 10]

@@ -1,0 +1,133 @@
+import shutil
+from collections import Counter
+
+import pytest
+
+from envs.arm import Data
+from orchestrator.configuration import resolve_experiment
+from orchestrator.experiment import Experiment
+from orchestrator.plan import Plan
+from tests.support import ROOT, SIX_AXES, urdf
+
+
+def plan(*assignments, **flags):
+    return Plan(resolve_experiment({"tasks": "peg-insertion"} | flags, None, assignments))
+
+
+def added(before, after):
+    return Counter(step.stage for key, step in after.steps.items() if key not in before.steps)
+
+
+def test_the_default_grid():
+    default = Plan(Experiment())
+    assert len(default.cells) == 9 * 2 * (3 * 3 + 4)
+    assert Counter(step.stage for step in default.steps.values())["train"] == 4 * 3 * 2
+
+
+def test_spelling_and_order_change_nothing():
+    respelled = plan(robots="Braccio , UR10,panda,PANDA", tasks="Peg_Insertion")
+    assert respelled.steps.keys() == plan().steps.keys()
+
+
+def test_a_new_delay_only_evaluates():
+    assert added(plan(), plan(delays="0,0.1,0.2,0.3")) == {"evaluate": 18}
+
+
+def test_a_delay_past_the_range_gets_its_own_modules_and_changes_no_other_cell():
+    before, after = plan(), plan(delays="0,0.1,0.3,0.6")
+    assert added(before, after) == {"evaluate": 18, "train": 3}
+    assert before.steps.keys() <= after.steps.keys()
+
+
+@pytest.mark.parametrize("robots", ["panda,ur10", "ur10,braccio", "braccio,panda"])
+def test_a_new_robot_retrains_nothing(robots):
+    before, after = plan(robots=robots), plan()
+    assert before.steps.keys() <= after.steps.keys()
+    assert added(before, after)["train"] == 2
+
+
+def test_a_new_seed_redoes_the_data_and_the_bases_too():
+    assert added(plan(), plan(seeds=2)) == {"record": 3, "found": 1, "join": 1, "train": 6, "evaluate": 54}
+
+
+def leaves(model, prefix):
+    for name, value in model:
+        yield from leaves(value, f"{prefix}{name}.") if isinstance(value, Data) else [(prefix + name, value)]
+
+
+SECTIONS = ("record", "bases", "train", "finetuning", "evaluation")
+OTHER = {"tangent": "plain", "shaped": "thesis"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [leaf for s in SECTIONS for leaf in leaves(getattr(Experiment(), s), f"{s}.")]
+)
+def test_a_changed_setting_never_reuses_a_result(name, value):
+    if isinstance(value, bool):
+        changed = not value
+    elif isinstance(value, int | float):
+        changed = value + 2 if isinstance(value, int) else value * 0.9 + 0.001
+    else:
+        changed = OTHER.get(value, [32])
+    before, after = (plan(*change, finetune=True, align="dtw") for change in ([], [f"{name}={changed}"]))
+    tuned = [{cell.key for cell in p.cells if cell.stage == "fine-tuned"} for p in (before, after)]
+    assert tuned[0] and not tuned[0] & tuned[1]
+
+
+@pytest.mark.parametrize("method", ["latent", "cartesian", "bam"])
+def test_no_target_shapes_a_zero_shot_module(method):
+    grid = plan(methods=method, robots="panda,ur10", sources="panda")
+    alone = plan(methods=method, robots="panda")
+    assert {grid.steps[cell.key].inputs["module"] for cell in grid.cells} <= alone.steps.keys()
+
+
+def test_each_method_has_its_own_cells():
+    grid = plan(methods="bam,scratch,naive", robots="panda,ur10", delays=0, delay_modes="unaware")
+    cells = {(c.method, c.source, c.target, c.stage) for c in grid.cells}
+    assert {c[1:3] for c in cells if c[0] == "bam"} == {("bam", "bam"), ("bam", "panda"), ("bam", "ur10")}
+    assert {c[1:3] for c in cells if c[0] == "scratch"} == {("panda", "panda"), ("ur10", "ur10")}
+    assert ("naive", "panda", "ur10", "fine-tuned") in cells
+    assert {cell.alignment for cell in grid.cells} == {""}
+
+
+def test_planar_is_left_out_of_what_it_cannot_do():
+    grid = plan(robots="planar,panda", tasks="gutter,ball-catch")
+    assert {cell.task for cell in grid.cells if cell.target == "planar"} == {"gutter"}
+    assert grid.notes == ["planar is left out of ball-catch, which needs more than its two joints"]
+
+
+def test_a_robot_is_its_content(tmp_path):
+    longer = urdf([*SIX_AXES[:5], ("z", 0.09)])
+    for name, text in (("a/arm.urdf", urdf()), ("b/arm.urdf", longer), ("moved.urdf", urdf())):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    first, second, moved = (str(tmp_path / n) for n in ("a/arm.urdf", "b/arm.urdf", "moved.urdf"))
+    assert plan(robots=first).steps.keys() == plan(robots=moved).steps.keys()
+    assert added(plan(robots=first), plan(robots=second))["train"] == 2
+    assert [robot.name for robot in plan(robots=[first, second]).robots] == ["a/arm.urdf", "b/arm.urdf"]
+
+
+def test_an_override_file_changes_the_arm(tmp_path):
+    (tmp_path / "arm.urdf").write_text(urdf())
+    (tmp_path / "arm.yaml").write_text("description: arm.urdf\nscale: 1.4\njoints: {J2: {speed: 2.5}}")
+    (robot,) = plan(robots=str(tmp_path / "arm.yaml")).robots
+    assert (robot.arm.scale, robot.arm.joints[1].speed, robot.arm.joints[2].speed) == (1.4, 2.5, 3)
+
+
+def test_editing_a_task_or_what_it_imports_invalidates_its_results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lab").mkdir()
+    shutil.copy(ROOT / "examples" / "follow_path.py", tmp_path)
+    (tmp_path / "lab" / "mine.py").write_text("from follow_path import FollowPath\nclass Mine(FollowPath): ...")
+    before = plan(tasks="lab.mine:Mine")
+    assert added(before, plan(tasks="lab.mine:Mine")) == {}
+    base = tmp_path / "follow_path.py"
+    base.write_text(base.read_text().replace("steps = 40", "steps = 30"))
+    after = plan(tasks="lab.mine:Mine")
+    assert added(before, after) == {"train": 6, "evaluate": 54}
+    assert (before.tasks[0].load().steps, after.tasks[0].load().steps) == (40, 30)
+
+
+@pytest.mark.parametrize("config", sorted((ROOT / "examples").glob("**/*.yaml")), ids=lambda path: path.stem)
+def test_the_examples_plan(config):
+    assert Plan(resolve_experiment({}, config)).cells

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+import torch
+from torch.distributions import Normal
+from torch.distributions import kl_divergence as torch_kl
+
+from rllib_models.learner import clipped_surrogate
+from rllib_models.losses import kl_divergence, paired_loss, soft_dtw_divergence
+from rllib_models.networks import RunningMoments
+from rllib_models.sampler import advantages, log_probability
+from rllib_models.settings import LossWeights, VaeSettings
+from rllib_models.vae import make_vae
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def test_advantages_worked_out_on_paper():
+    rewards, values = torch.tensor([[1.0], [0.0], [2.0]]), torch.tensor([[0.5], [1.0], [1.0]])
+    # The errors are 1 + 0.5 - 0.5, 0 + 0.5 - 1 and 2 - 1, and each counts a quarter a step back.
+    assert advantages(rewards, values, 0.5, 0.5).flatten().tolist() == [0.9375, -0.25, 1.0]
+
+
+def test_clipped_surrogate_worked_out_on_paper():
+    ratio, advantage = torch.tensor([1.5, 1.5, 0.5, 0.5]), torch.tensor([1.0, -1.0, 1.0, -1.0])
+    expected = (1.2 - 1.5 + 0.5 - 0.8) / 4
+    assert clipped_surrogate(ratio.log(), advantage, 0.2).item() == pytest.approx(expected)
+
+
+def test_gaussian_terms_match_torch_distributions():
+    mean, action, log_std = torch.randn(5, 3), torch.randn(5, 3), torch.randn(3)
+    normal = Normal(mean, log_std.exp())
+    torch.testing.assert_close(log_probability(action, mean, log_std), normal.log_prob(action).sum(1))
+    torch.testing.assert_close(kl_divergence(mean, log_std), torch_kl(normal, Normal(0, 1)).sum(1).mean())
+
+
+def test_running_moments_equal_those_of_all_rows():
+    rows, moments = 3 * torch.randn(100, 2) + torch.arange(100)[:, None], RunningMoments(2)
+    for part in rows.split([7, 60, 33]):
+        moments.update(part)
+    torch.testing.assert_close(moments.mean, rows.mean(0))
+    torch.testing.assert_close(moments.variance, rows.var(0, correction=0))
+
+
+def test_equation_4_6_worked_out_on_paper():
+    class Scaling:
+        def __init__(self, gain):
+            self.encode = lambda x: (gain * x, torch.zeros(1))
+            self.decode = lambda z: z + 1
+
+    weights = LossWeights(kl=0.1, similarity=2, cross=3)
+    states = [torch.tensor([[1.0]]), torch.tensor([[2.0]])]
+    # The latents are 1 and 4, which decode to 2 and 5.
+    own, kl, similarity, cross = 1**2 + 3**2, 0.5 + 8, 3**2, 4**2 + 0**2
+    expected = own + 0.1 * kl + 2 * similarity + 3 * cross
+    assert paired_loss([Scaling(1), Scaling(2)], states, weights, None).item() == pytest.approx(expected)
+
+
+def test_soft_dtw_divergence_matches_the_recursion():
+    def soft_dtw(x, y, gamma=0.5):
+        cost = np.full((len(x) + 1, len(y) + 1), np.inf)
+        cost[0, 0] = 0
+        for i, j in np.ndindex(len(x), len(y)):
+            before = np.array([cost[i, j], cost[i + 1, j], cost[i, j + 1]])
+            cost[i + 1, j + 1] = ((x[i] - y[j]) ** 2).sum() - gamma * np.logaddexp.reduce(-before / gamma)
+        return cost[-1, -1]
+
+    x, y = torch.randn(4, 2).numpy(), torch.randn(6, 2).numpy()
+    expected = soft_dtw(x, y) - (soft_dtw(x, x) + soft_dtw(y, y)) / 2
+    found = soft_dtw_divergence(0.5)(torch.tensor(x[None]), torch.tensor(y[None]))
+    assert found.item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_tangent_latent_velocity_is_the_derivative_of_latent_position():
+    vae = make_vae(5, VaeSettings())
+    torch.nn.init.normal_(vae.encoder.bend[-1].weight, std=0.3)
+    position, velocity = torch.randn(8, 5), torch.randn(8, 5)
+    z, rate = torch.func.jvp(vae.encoder, (position,), (velocity,))
+    latent, _ = vae.encode(torch.cat([position, velocity], dim=1))
+    torch.testing.assert_close(latent, torch.cat([z, rate / 1.5], dim=1), atol=0.01, rtol=0.02)
