@@ -66,9 +66,9 @@ def _verdict(tables: list[HeatTable]) -> str:
     verdict = (
         f"The {len(rates)} transfers below succeed in {percent(mean)}% of episodes on average."
     )
-    return verdict + (
-        f" The weakest is {task}, {source} to {target}, at {percent(worst)}%." * (worst < 1)
-    )
+    if worst < 1:
+        verdict += f" The weakest is {task}, {source} to {target}, at {percent(worst)}%."
+    return verdict
 
 
 def report_html(run: Run) -> str:
