@@ -16,11 +16,15 @@ GROUP = ["method", "alignment", "stage", "delay_mode", "delay_s"]
 
 def main(run: str) -> None:
     results = load_results(run).query("task != 'gutter'")
-    cells = results.groupby([*GROUP, "task", "source", "target"], as_index=False)["success_rate"].mean()
+    cells = results.groupby([*GROUP, "task", "source", "target"], as_index=False)[
+        "success_rate"
+    ].mean()
     cells["on"] = np.where(cells["source"] == cells["target"], "source", "transfer")
     percent = 100 * cells.set_index([*GROUP, "on"])["success_rate"]
     print(percent.groupby([*GROUP, "on"]).agg(["count", "mean", "min"]).round(2).to_string())
-    print(f"seeds: {results['seed'].nunique()}; most steps for a module: {results['train_steps'].max():,}")
+    print(
+        f"seeds: {results['seed'].nunique()}; most steps for a module: {results['train_steps'].max():,}"
+    )
 
 
 if __name__ == "__main__":

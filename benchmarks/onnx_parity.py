@@ -1,6 +1,6 @@
 """An exported policy beside the table: its success in closed loop, and its distance from torch.
 
-    python benchmarks/onnx_parity.py RUN TASK SOURCE TARGET DELAY
+python benchmarks/onnx_parity.py RUN TASK SOURCE TARGET DELAY
 """
 
 import runpy
@@ -20,7 +20,9 @@ from orchestrator.step_inputs import StepInputs
 from pipelines.evaluate import episode_chunks, play
 from pipelines.settings import EvaluationSettings
 
-Controller = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "control_loop.py"))["Controller"]
+Controller = runpy.run_path(str(Path(__file__).parent.parent / "examples" / "control_loop.py"))[
+    "Controller"
+]
 
 
 def main(location: str, task: str, source: str, target: str, delay: float) -> None:
@@ -37,11 +39,15 @@ def main(location: str, task: str, source: str, target: str, delay: float) -> No
     with tempfile.TemporaryDirectory() as folder:
         for name, content in export_policy(run, selection).items():
             Path(folder, name).write_bytes(content)
-        chunks = episode_chunks(given.task, given.robot, cell.episodes, cell.seed, EvaluationSettings())
+        chunks = episode_chunks(
+            given.task, given.robot, cell.episodes, cell.seed, EvaluationSettings()
+        )
         for delayed, rng in chunks:
             play(partial(act, Controller(Path(folder), delay)), delayed, rng, delay_steps(delay))
             successes += delayed.environment.task.success().sum()
-    print(f"table {cell.successes}, ONNX {successes} of {cell.episodes}; differs by {max(differences):.1e} rad/s")
+    print(
+        f"table {cell.successes}, ONNX {successes} of {cell.episodes}; differs by {max(differences):.1e} rad/s"
+    )
 
 
 if __name__ == "__main__":

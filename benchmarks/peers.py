@@ -70,7 +70,9 @@ class _Vector(VectorEnv):
     def reset(self, **_: Any) -> tuple[np.ndarray, dict]:
         return self._inner.reset(), {}
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]:
+    def step(
+        self, actions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]:
         never = np.zeros(self.num_envs, dtype=bool)
         if self._inner.elapsed == TASK.steps:
             return self._inner.reset(), np.zeros(self.num_envs), never, never, {}
@@ -87,7 +89,10 @@ def rllib_stock(ppo: PpoSettings, module: ModuleSettings) -> Callable[[], object
 
     gymnasium.register("JointSpace-v0", _Single, vector_entry_point=_Vector)
     model = DefaultModelConfig(
-        fcnet_hiddens=list(module.hidden), fcnet_activation="silu", free_log_std=True, vf_share_layers=False
+        fcnet_hiddens=list(module.hidden),
+        fcnet_activation="silu",
+        free_log_std=True,
+        vf_share_layers=False,
     )
     config = (
         PPOConfig()
@@ -111,7 +116,9 @@ def rllib_stock(ppo: PpoSettings, module: ModuleSettings) -> Callable[[], object
     return Stock(config).train
 
 
-def stable_baselines(ppo: PpoSettings, module: ModuleSettings, batched: bool) -> Callable[[], object]:
+def stable_baselines(
+    ppo: PpoSettings, module: ModuleSettings, batched: bool
+) -> Callable[[], object]:
     from stable_baselines3 import PPO
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import DummyVecEnv

@@ -24,11 +24,15 @@ def main(scratch: str) -> None:
         planning = time.perf_counter() - start
         store = Store(f"{scratch}/{seeds}")
         GridRecord.of(plan, []).make_latest(store)
-        store.storage.map(partial(store.storage.write, content=b""), [f"steps/{k}.json" for k in plan.steps])
+        store.storage.map(
+            partial(store.storage.write, content=b""), [f"steps/{k}.json" for k in plan.steps]
+        )
         start = time.perf_counter()
         done = status_of(Run.open(store.storage.location))["done"]
         status = time.perf_counter() - start
-        print(f"{len(plan.cells)} cells, {done} steps: plan {planning:.2f} s, status {status:.2f} s")
+        print(
+            f"{len(plan.cells)} cells, {done} steps: plan {planning:.2f} s, status {status:.2f} s"
+        )
 
 
 if __name__ == "__main__":

@@ -22,7 +22,15 @@ from functools import partial
 
 import numpy as np
 import torch
-from peers import ACTION_SIZE, OBSERVATION_SIZE, ROBOT, TASK, JointSpace, rllib_stock, stable_baselines
+from peers import (
+    ACTION_SIZE,
+    OBSERVATION_SIZE,
+    ROBOT,
+    TASK,
+    JointSpace,
+    rllib_stock,
+    stable_baselines,
+)
 
 from envs.delay import Delayed
 from envs.environment import Environment
@@ -32,7 +40,7 @@ from rllib_models.embedded_ray import embedded_ray
 from rllib_models.networks import perceptron
 from rllib_models.policy import new_task_module
 from rllib_models.ppo import build_ppo
-from rllib_models.sampler import Training
+from rllib_models.sampler import TaskTraining
 from rllib_models.settings import ModuleSettings, PpoSettings
 
 PPO = PpoSettings(learning_rate=1e-8, steps=10**8)
@@ -43,7 +51,9 @@ COUNT = PPO.batch_size // TASK.steps
 def ours() -> Callable[[], object]:
     body, environment = Body(ROBOT, JointBases(ROBOT)), Environment(TASK, ROBOT, COUNT)
     module = new_task_module(environment, body.bases, MODULE, "unaware")
-    return build_ppo(Training(body.policy(module), Delayed(environment), PPO, 0, False, (0,))).train
+    return build_ppo(
+        TaskTraining(body.policy(module), Delayed(environment), PPO, 0, False, (0,))
+    ).train
 
 
 def limit() -> Callable[[], object]:

@@ -110,6 +110,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "batch_size": 100,
             "learning_rate": 5e-4,
             "one_cycle": False,
+            "input_noise": 0.0,
             "largest_error": 0.5,
         },
         "train": {
@@ -133,6 +134,7 @@ PRESETS: dict[str, dict[str, Any]] = {
                 "servo_spread": 0.0,
                 "reward": "thesis",
             },
+            "settled_at": None,
         },
         "finetuning": {"steps": 3_000_000, "learning_rate": 3e-4},
     },

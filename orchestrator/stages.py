@@ -101,14 +101,14 @@ def _train(given: StepInputs, checkpoints: StoredCheckpoints) -> Output:
 def _transplant(given: StepInputs, _: StoredCheckpoints) -> Output:
     from pipelines.train import transplant
 
-    module = transplant(given.task, given.trained.task_module, given.body, given.settings["seed"])
+    module = transplant(given.task, given.trained.module, given.body, given.settings["seed"])
     return _module_output(Trained(module), train_steps=given.trained.steps, finetune_steps=0)
 
 
 def _finetune(given: StepInputs, checkpoints: StoredCheckpoints) -> Output:
     from pipelines.train import finetune
 
-    module = given.trained.task_module
+    module = given.trained.module
     for layer in module.hidden_layers():
         layer.requires_grad_(not given.settings["freeze_hidden"])
     trained = finetune(

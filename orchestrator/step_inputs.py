@@ -54,7 +54,7 @@ class StepInputs:
 
     @property
     def policy(self) -> Policy:
-        return self.body.policy(self.trained.task_module)
+        return self.body.policy(self.trained.module)
 
     def vae(self, role: str, side: str) -> Vae:
         return load_vae(self._read(role, f"{side}.safetensors"))

@@ -42,12 +42,12 @@ def load_vae(content: bytes) -> Vae:
 
 def trained_bytes(trained: Trained, resumable: bool = False) -> bytes:
     """Tensors are named `module/…`, `snapshot/STEPS/…` and, if resumable, `optimizer/N/…`."""
-    groups = {"module": trained.task_module.state_dict()}
+    groups = {"module": trained.module.state_dict()}
     groups |= {f"snapshot/{steps}": weights for steps, weights in trained.snapshots.items()}
     if resumable:
         groups |= {f"optimizer/{number}": state for number, state in trained.optimizer.items()}
     tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
-    return _pack(tensors, shape=trained.task_module.shape.model_dump(), curve=trained.curve)
+    return _pack(tensors, shape=trained.module.shape.model_dump(), curve=trained.curve)
 
 
 def load_trained(content: bytes) -> Trained:

@@ -78,8 +78,12 @@ def _align(
             else:
                 _train_on_trajectories(vaes, recordings, settings, noise)
                 pairs = pair_along_dtw(*recordings, vaes)
+                if settings.dtw.pair_states:
+                    # Better bases give a better path, so the states are paired twice.
+                    _train_on_pairs(vaes, pairs, settings.dtw.steps, settings, noise)
+                    pairs = pair_along_dtw(*recordings, vaes)
             if alignment == "time" or settings.dtw.pair_states:
-                _train_on_pairs(vaes, pairs, settings, noise)
+                _train_on_pairs(vaes, pairs, settings.steps, settings, noise)
         crossed, own, latents = _held_out_errors(vaes, pairs)
         # A newcomer may have fewer joints than it takes to tell the reference's state.
         errors.append(float(np.max(crossed if frozen is None else crossed[1:])))
@@ -125,15 +129,17 @@ def _minimise(
 
 
 def _train_on_pairs(
-    vaes: list[Vae], pairs: Pairs, settings: BasesSettings, noise: torch.Generator
+    vaes: list[Vae], pairs: Pairs, steps: int, settings: BasesSettings, noise: torch.Generator
 ) -> None:
     states = _states(vaes, pairs, held_out=False)
 
     def loss() -> Tensor:
         rows = torch.randint(len(states[0]), (settings.batch_size,), generator=noise)
-        return paired_loss(vaes, [part[rows] for part in states], settings.weights, noise)
+        return paired_loss(
+            vaes, [part[rows] for part in states], settings.weights, noise, settings.input_noise
+        )
 
-    _minimise(loss, vaes, settings.steps, settings)
+    _minimise(loss, vaes, steps, settings)
 
 
 def _train_on_trajectories(
@@ -168,7 +174,8 @@ def _train_on_trajectories(
         # one goal correspond at any speed, and they rule that out.
         if settings.weights.goals:
             rows = torch.randint(len(ends[0]), (settings.batch_size,), generator=noise)
-            at_goals = paired_loss(vaes, [side[rows] for side in ends], settings.weights, noise)
+            goals = [side[rows] for side in ends]
+            at_goals = paired_loss(vaes, goals, settings.weights, noise, settings.input_noise)
             total = total + settings.weights.goals * at_goals
         return total
 

@@ -9,6 +9,9 @@ import torch
 from pipelines.recording import Recording, interpolate
 from rllib_models.vae import Vae
 
+#: What the whole length of a reach counts for, beside the spread of the latents.
+_EVENNESS = 2.0
+
 
 class Pairs(NamedTuple):
     """Two robots' states, paired by row, and where they came from."""
@@ -32,9 +35,12 @@ def pair_along_dtw(first: Recording, second: Recording, vaes: list[Vae]) -> Pair
     from tslearn.metrics import dtw_path
 
     paths = [_paths(vae, vaes[1], r) for vae, r in zip(vaes, (first, second), strict=True)]
+    # Where an arm stands still every path costs the same, so the even one is made a little cheaper.
+    tie_break = _EVENNESS * np.vstack(paths[0]).std()
     matched_times, ratios = [], []
     for times, others, path, other_path in zip(first.times, second.times, *paths, strict=False):
-        mine, theirs = np.array(dtw_path(path, other_path)[0]).T
+        stamped = (np.c_[p, np.linspace(0, tie_break, len(p))] for p in (path, other_path))
+        mine, theirs = np.array(dtw_path(*stamped)[0]).T
         matched = np.bincount(mine, others[theirs]) / np.bincount(mine)
         matched_times.append(matched)
         # Where the arm is almost still the path says little about time, so weigh by its speed.

@@ -1,6 +1,6 @@
 """Settings of the stages. The defaults are the `standard` preset."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -34,8 +34,11 @@ class BasesSettings(Data):
     batch_size: int = Field(192, ge=1, le=65_536, description="paired states per step")
     learning_rate: float = Field(1e-2, gt=0, le=1, description="Adam's, at its peak")
     one_cycle: bool = Field(True, description="warm the rate up and then anneal it")
+    input_noise: float = Field(
+        0.03, ge=0, description="added to paired states before encoding, as a share of their spread"
+    )
     largest_error: float = Field(
-        0.15, gt=0, description="held-out cross-decoding error above which an alignment has failed"
+        0.2, gt=0, description="held-out cross-decoding error above which an alignment has failed"
     )
     attempts: int = Field(3, ge=1, le=20, description="tries, each from new initial weights")
 
@@ -51,8 +54,16 @@ class BasesSettings(Data):
 class TrainSettings(Data):
     module: ModuleSettings = ModuleSettings()
     ppo: PpoSettings = PpoSettings()
-    validations: int = Field(10, ge=1, le=1000, description="checks on the source along training")
+    validations: int = Field(25, ge=1, le=1000, description="checks on the source in `ppo.steps`")
     validation_episodes: int = Field(100, ge=1, le=10_000, description="episodes in each check")
+    settled_at: Annotated[float, Field(gt=0, le=1)] | None = Field(
+        0.98, description="validation success that brings the end forward; null uses every step"
+    )
+    settling_steps: int = Field(120_000, ge=0, description="then it ends this many steps later")
+
+    @property
+    def ending(self) -> tuple[float | None, int]:
+        return self.settled_at, self.settling_steps
 
 
 class FinetuneSettings(Data):
@@ -61,6 +72,10 @@ class FinetuneSettings(Data):
     stop_at: float = Field(0.99, gt=0, le=1, description="validation success that ends it")
     validations: int = Field(25, ge=1, le=1000, description="checks, besides one before training")
     validation_episodes: int = Field(400, ge=1, le=10_000, description="episodes in each check")
+
+    @property
+    def ending(self) -> tuple[float | None, int]:
+        return self.stop_at, 0
 
 
 class EvaluationSettings(Data):

@@ -15,7 +15,7 @@ def success_along_training(
     task: type[Task], trained: Trained, target: Body, episodes: int, seed: int
 ) -> pd.DataFrame:
     """`steps` and `success_rate` on `target`, without delay. Nothing is ever selected by it."""
-    module, rows = copy.deepcopy(trained.task_module), []
+    module, rows = copy.deepcopy(trained.module), []
     for steps, weights in sorted(trained.snapshots.items()):
         module.load_state_dict(module.state_dict() | weights)
         act = target.policy(module).act

@@ -1,6 +1,7 @@
 """The stages that train a task module with PPO: on its source, and onward on a target."""
 
 import copy
+import math
 
 import numpy as np
 import torch
@@ -12,12 +13,12 @@ from envs.robot import Robot
 from envs.task import Task
 from pipelines.body import Body
 from pipelines.evaluate import evaluate
+from pipelines.optimise import resume, updates
 from pipelines.seeding import Stream, seeded_torch
 from pipelines.settings import FinetuneSettings, TrainSettings
 from pipelines.trained import Checkpoints, Trained
 from rllib_models.policy import new_task_module
-from rllib_models.ppo import build_ppo
-from rllib_models.sampler import Training
+from rllib_models.sampler import TaskTraining
 from rllib_models.settings import PpoSettings
 from rllib_models.task_module import DelayMode, TaskModule
 
@@ -30,12 +31,12 @@ def train(
     settings: TrainSettings,
     seed: int,
     checkpoints: Checkpoints | None = None,
-) -> Trained:
+) -> Trained[TaskModule]:
     """Train a new module on `source`, with delays from 0 to `longest_delay` steps."""
     with seeded_torch(seed, Stream.WEIGHTS):
         episodes = _episodes(task, source.robot, settings.ppo)
         module = new_task_module(episodes.environment, source.bases, settings.module, delay_mode)
-        training = Training(
+        training = TaskTraining(
             source.policy(module),
             episodes,
             settings.ppo,
@@ -43,7 +44,7 @@ def train(
             settings.module.sample_latent,
             (seed, Stream.TRAINING),
         )
-        return _optimise(training, settings, None, checkpoints)
+        return _optimise(training, settings, checkpoints)
 
 
 def finetune(
@@ -55,13 +56,15 @@ def finetune(
     settings: FinetuneSettings,
     seed: int,
     checkpoints: Checkpoints | None = None,
-) -> Trained:
+) -> Trained[TaskModule]:
     """Continue PPO on `target`, with the mean latent, until validation succeeds (4.4.2)."""
     ppo = ppo.model_copy(update={"steps": settings.steps, "learning_rate": settings.learning_rate})
     with seeded_torch(seed, Stream.WEIGHTS):
         policy, episodes = target.policy(copy.deepcopy(module)), _episodes(task, target.robot, ppo)
-        training = Training(policy, episodes, ppo, longest_delay, False, (seed, Stream.FINETUNING))
-        return _optimise(training, settings, settings.stop_at, checkpoints)
+        training = TaskTraining(
+            policy, episodes, ppo, longest_delay, False, (seed, Stream.FINETUNING)
+        )
+        return _optimise(training, settings, checkpoints)
 
 
 def transplant(task: type[Task], module: TaskModule, target: Body, seed: int) -> TaskModule:
@@ -81,13 +84,12 @@ def _episodes(task: type[Task], robot: Robot, ppo: PpoSettings) -> Delayed:
 
 
 def _optimise(
-    training: Training,
+    training: TaskTraining,
     checks: TrainSettings | FinetuneSettings,
-    stop_at: float | None,
     checkpoints: Checkpoints | None,
-) -> Trained:
-    module, environment = training.policy.task_module, training.episodes.environment
-    checked = np.ceil(np.linspace(0, training.iterations, checks.validations + 1)[1:])
+) -> Trained[TaskModule]:
+    environment, budget = training.episodes.environment, training.iterations
+    checked = np.ceil(np.linspace(0, budget, checks.validations + 1)[1:])
 
     def validate() -> float:
         episodes = evaluate(
@@ -101,36 +103,21 @@ def _optimise(
         )
         return float(episodes["success"].mean())
 
-    def good_enough() -> bool:
-        return stop_at is not None and progress.curve[-1]["validation_success"] >= stop_at
+    def bring_end_forward() -> None:
+        goal, more = checks.ending
+        if goal is not None and (steps := progress.steps_to(goal)) is not None:
+            training.iterations = min(budget, math.ceil((steps + more) / training.batch_size))
 
-    progress = (checkpoints and checkpoints.load()) or Trained(module)
-    module.load_state_dict(progress.task_module.state_dict())
-    progress.task_module = module
-    training.iteration = progress.steps // training.batch_size
-    if stop_at is not None and not progress.curve:
+    progress = resume(training, checkpoints)
+    if isinstance(checks, FinetuneSettings) and not progress.curve:
         progress.curve.append({"steps": 0, "validation_success": validate()})
-    if good_enough():
-        return progress
-
-    algorithm = build_ppo(training)
-    try:
-        optimizer = algorithm.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": progress.optimizer})
-        while training.iteration < training.iterations and not good_enough():
-            figures = algorithm.train()["env_runners"]
-            steps = training.iteration * training.batch_size
-            row = {name: float(figures[name]) for name in ("mean_return", "success_rate")}
-            row["validation_success"] = np.nan
-            if training.iteration in checked:
-                row["validation_success"] = validate()
-                progress.snapshots[steps] = _actor_weights(module)
-            progress.curve.append({"steps": steps} | row)
-            progress.optimizer = optimizer.state_dict()["state"]
-            if checkpoints:
-                checkpoints.offer(progress)
-    finally:
-        algorithm.stop()
+    bring_end_forward()
+    for row in updates(training, progress, checkpoints):
+        row["validation_success"] = np.nan
+        if training.iteration in checked or training.iteration == training.iterations:
+            row["validation_success"] = validate()
+            progress.snapshots[progress.steps] = _actor_weights(training.module)
+            bring_end_forward()
     return progress
 
 

@@ -1,25 +1,29 @@
 """What training produces, whether finished or not."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from torch import Tensor
 
-from rllib_models.task_module import TaskModule
+from rllib_models.actor_critic import ActorCritic
+
+Module = TypeVar("Module", bound=ActorCritic)
 
 
 @dataclass
-class Trained:
+class Trained(Generic[Module]):
     """A module, and how it got there. It is always the last one: nothing is selected."""
 
-    task_module: TaskModule
-    #: A row for each update: `steps`, `mean_return`, `success_rate`, and `validation_success`
-    #: (NaN between checks). Validation steps are not counted, since nothing learns from them.
+    module: Module
+    #: A row for each update: `steps` and `mean_return`; for a task module also `success_rate` and
+    #: `validation_success` (NaN between checks). Validation steps teach nothing, and don't count.
     curve: list[dict[str, float]] = field(default_factory=list)
     #: The module's weights at each check, less the critic's, by the steps used.
     snapshots: dict[int, dict[str, Tensor]] = field(default_factory=dict)
     #: Adam's state, by parameter number.
     optimizer: dict[int, dict[str, Tensor]] = field(default_factory=dict)
+    #: The state of episodes that run on from one batch into the next.
+    episodes: dict[str, Tensor] = field(default_factory=dict)
 
     @property
     def steps(self) -> int:

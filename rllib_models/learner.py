@@ -1,5 +1,6 @@
 """RLlib's PPO learner, without its per-minibatch slicing, checking and logging."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,30 +12,24 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from rllib_models.sampler import Training, log_probability
+from rllib_models.actor_critic import Minibatch, PpoGradient
+from rllib_models.training import Training
 
-_VALUE_WEIGHT = 0.5
 _GRADIENT_NORM = 1.0
 
 
-class TaskRLModule(TorchRLModule, ValueFunctionAPI):
-    """Presents the task module to RLlib. The bases are not in it, so no gradient reaches them."""
+class ActorCriticRLModule(TorchRLModule, ValueFunctionAPI):
+    """Presents the module to RLlib. The bases are not in it, so no gradient reaches them."""
 
     def setup(self) -> None:
-        self.task_module = self.model_config["training"].policy.task_module
+        self.networks = self.model_config["training"].module
 
     def _forward(self, batch: dict[str, Tensor], **kwargs: Any) -> dict[str, Tensor]:
-        features = batch[Columns.OBS][:, : self.task_module.shape.features]
-        return {Columns.ACTION_DIST_INPUTS: self.task_module.actor(features)}
+        inputs = self.networks.inputs(batch[Columns.OBS])
+        return {Columns.ACTION_DIST_INPUTS: self.networks.actor(inputs.actor)}
 
     def compute_values(self, batch: dict[str, Tensor], embeddings: Any = None) -> Tensor:
-        return self.task_module.critic(batch[Columns.OBS])[:, 0]
-
-
-def clipped_surrogate(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
-    """Equation 4.9, averaged over the batch; to be maximised."""
-    ratio = log_ratio.exp()
-    return torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+        return self.networks.values(batch[Columns.OBS])
 
 
 class ArrayLearner(PPOTorchLearner):
@@ -42,57 +37,30 @@ class ArrayLearner(PPOTorchLearner):
     and stops at a gradient that is not finite instead of zeroing it.
     """
 
-    @property
-    def _training(self) -> Training:
-        return self.config.env_config["training"]
-
-    @property
-    def _remaining(self) -> float:
-        return 1 - self._training.iteration / self._training.iterations
-
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
-        parameters = [p for p in self.module[module_id].parameters() if p.requires_grad]
+        self._gradient = PpoGradient(self.module[module_id].networks)
+        parameters = self._gradient.parameters
         optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
         self.register_optimizer(module_id=module_id, optimizer=optimizer, params=parameters)
 
-    def compute_loss_for_module(
-        self, *, module_id: str, config: Any, batch: dict[str, Tensor], fwd_out: dict[str, Tensor]
-    ) -> Tensor:
-        module, settings = self.module[module_id], self._training.settings
-        log_std = module.task_module.log_std
-        logp = log_probability(batch[Columns.ACTIONS], fwd_out[Columns.ACTION_DIST_INPUTS], log_std)
-        clip = settings.clip * (max(self._remaining, 0.5) if settings.decay_clip else 1)
-        gain = clipped_surrogate(logp - batch[Columns.ACTION_LOGP], batch[Columns.ADVANTAGES], clip)
-        if settings.entropy:
-            gain = gain + settings.entropy * self._remaining * log_std.sum()
-        values = module.compute_values(batch)
-        value_loss = torch.nn.functional.mse_loss(values, batch[Columns.VALUE_TARGETS])
-        return _VALUE_WEIGHT * value_loss - gain
-
     def update(self, *, training_data: Any, **kwargs: Any) -> dict[str, Any]:
-        training, settings = self._training, self._training.settings
-        module, optimizer = self.module[DEFAULT_MODULE_ID], self.get_optimizer()
-        (group,) = optimizer.param_groups
-        group["lr"] = settings.learning_rate * self._remaining
-        columns = dict(training_data.batch[DEFAULT_MODULE_ID])
-        size = training.batch_size
-        pieces = max(1, round(size / settings.minibatch_size))
+        training: Training = self.config.env_config["training"]
+        settings, gradient, optimizer = training.settings, self._gradient, self.get_optimizer()
+        remaining = 1 - training.iteration / training.iterations
+        optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
+        clip = settings.clip * (max(remaining, 0.5) if settings.decay_clip else 1)
+        columns = [training_data.batch[DEFAULT_MODULE_ID][name] for name in Minibatch._fields]
+        pieces = max(1, round(training.batch_size / settings.minibatch_size))
         rng = np.random.default_rng([*training.seed, training.iteration, 1])
         for _ in range(settings.epochs):
-            order = torch.from_numpy(rng.permutation(size))
-            shuffled = [column[order].tensor_split(pieces) for column in columns.values()]
+            order = torch.from_numpy(rng.permutation(training.batch_size))
+            shuffled = [column.index_select(0, order).tensor_split(pieces) for column in columns]
             for parts in zip(*shuffled, strict=True):
-                batch = dict(zip(columns, parts, strict=True))
-                loss = self.compute_loss_for_module(
-                    module_id=DEFAULT_MODULE_ID,
-                    config=self.config,
-                    batch=batch,
-                    fwd_out=module._forward(batch),
-                )
-                optimizer.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(
-                    group["params"], _GRADIENT_NORM, error_if_nonfinite=True, foreach=True
-                )
+                gradient.fill(Minibatch(*parts), clip, settings.entropy * remaining)
+                norm = math.sqrt(gradient.flat @ gradient.flat)
+                if not math.isfinite(norm):
+                    raise FloatingPointError("PPO's gradient is not finite")
+                if norm > _GRADIENT_NORM:
+                    gradient.flat.mul_(_GRADIENT_NORM / norm)
                 optimizer.step()
         return {}

@@ -20,13 +20,23 @@ def kl_divergence(mean: Tensor, log_std: Tensor) -> Tensor:
 
 
 def paired_loss(
-    vaes: Sequence[Vae], states: Sequence[Tensor], weights: LossWeights, noise: torch.Generator
+    vaes: Sequence[Vae],
+    states: Sequence[Tensor],
+    weights: LossWeights,
+    noise: torch.Generator,
+    input_noise: float = 0.0,
 ) -> Tensor:
     """Equation 4.6, on two robots' normalised states, paired by row.
 
     With one VAE frozen, its own terms are constants and this is equation 4.7.
+
+    The encoders see states with `input_noise` added. Without it, one may come to rely on a joint
+    that barely moves in the recordings, and be thrown when a task moves it a little.
     """
-    posteriors = [vae.encode(state) for vae, state in zip(vaes, states, strict=True)]
+    posteriors = [
+        vae.encode(state + input_noise * torch.randn(state.shape, generator=noise))
+        for vae, state in zip(vaes, states, strict=True)
+    ]
     latents = [sample(*posterior, noise) for posterior in posteriors]
     loss = weights.similarity * mse_loss(latents[0], latents[1])
     for i, (vae, state) in enumerate(zip(vaes, states, strict=True)):
@@ -42,7 +52,7 @@ def soft_dtw_divergence(gamma: float) -> Callable[[Tensor, Tensor], Tensor]:
     from tslearn.metrics import SoftDTWLossPyTorch
 
     divergence = SoftDTWLossPyTorch(gamma=gamma, normalize=True)
-    # Its float32 gradients drift at small γ.
+    # Its float32 gradients drift at a small gamma.
     return lambda x, y: divergence(x.double(), y.double()).mean().float()
 
 

@@ -16,6 +16,10 @@ def perceptron(
     return nn.Sequential(*layers, nn.Linear(hidden[-1], outputs))
 
 
+def linear_layers(network: nn.Sequential) -> list[nn.Linear]:
+    return [layer for layer in network if isinstance(layer, nn.Linear)]
+
+
 class NearlyLinear(nn.Module):
     """A linear map plus a perceptron that starts at zero, so it bends only where data asks."""
 

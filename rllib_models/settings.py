@@ -37,8 +37,8 @@ class ModuleSettings(Data):
     initial_log_std: float = Field(-0.4, ge=-5, le=2, description="exploration at the start")
 
 
-class PpoSettings(Data):
-    steps: int = Field(400_000, ge=1, le=10**9, description="most control steps for one module")
+class OptimiserSettings(Data):
+    steps: int = Field(600_000, ge=1, le=10**9, description="most control steps for one module")
     batch_size: int = Field(
         3000, ge=1, le=10**6, description="control steps per update, rounded to whole episodes"
     )
@@ -50,6 +50,9 @@ class PpoSettings(Data):
     clip: float = Field(0.2, gt=0, le=1, description="PPO's ε")
     entropy: float = Field(0.003, ge=0, description="weight of the entropy bonus; decays to 0")
     decay_clip: bool = Field(False, description="let ε decay linearly too")
+
+
+class PpoSettings(OptimiserSettings):
     effort: float = Field(0.01, ge=0, description="penalty on the mean square of an action")
     servo_spread: float = Field(
         0.2, ge=0, lt=1, description="how much the servos' lag and gain vary between episodes"

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from envs.arm import Data
 from envs.task import Offset
-from rllib_models.networks import RunningMoments, perceptron
+from rllib_models.actor_critic import ActorCritic
+from rllib_models.networks import RunningMoments, linear_layers
 from rllib_models.settings import ModuleSettings
 
 DelayMode = Literal["unaware", "aware", "history"]
@@ -28,28 +29,22 @@ class ModuleShape(Data):
     switches: int
 
 
-class TaskModule(nn.Module):
+class TaskModule(ActorCritic):
     """Input normalisation and action scaling are buffers here, so saved weights are complete."""
 
     command_centre: Tensor
     command_scale: Tensor
 
     def __init__(self, shape: ModuleShape) -> None:
-        super().__init__()
+        settings, actions = shape.settings, shape.commands + shape.switches
+        super().__init__(
+            shape.features, shape.privileged, actions, settings.hidden, settings.initial_log_std
+        )
         self.shape = shape
-        hidden, actions = shape.settings.hidden, shape.commands + shape.switches
         self.feature_moments = RunningMoments(shape.features)
         self.privileged_moments = RunningMoments(shape.privileged)
-        self.return_moments = RunningMoments(1)
-        self.actor = perceptron(shape.features, hidden, actions)
-        self.critic = perceptron(shape.features + shape.privileged, hidden, 1)
-        self.log_std = nn.Parameter(torch.full((actions,), shape.settings.initial_log_std))
         self.register_buffer("command_centre", torch.zeros(shape.commands))
         self.register_buffer("command_scale", torch.ones(shape.commands))
-        for network, last_gain in ((self.actor, 0.01), (self.critic, 1.0)):
-            for layer in linear_layers(network):
-                nn.init.orthogonal_(layer.weight, last_gain if layer is network[-1] else 1.0)
-                nn.init.zeros_(layer.bias)
 
     def forward(self, features: Tensor) -> Tensor:
         """The mean action."""
@@ -58,6 +53,10 @@ class TaskModule(nn.Module):
     def normalise(self, features: Tensor, privileged: Tensor) -> Tensor:
         """The critic's input. The actor's is its first `shape.features` columns."""
         return torch.cat([self.feature_moments(features), self.privileged_moments(privileged)], -1)
+
+    def update_moments(self, features: Tensor, privileged: Tensor) -> None:
+        self.feature_moments.update(features.flatten(0, 1))
+        self.privileged_moments.update(privileged.flatten(0, 1))
 
     def command(self, action: Tensor) -> Tensor:
         """What an action asks of the output base."""
@@ -68,7 +67,3 @@ class TaskModule(nn.Module):
     def hidden_layers(self) -> list[nn.Linear]:
         """The layers whose shape depends on neither the robot nor the task."""
         return linear_layers(self.actor)[1:-1] + linear_layers(self.critic)[1:-1]
-
-
-def linear_layers(network: nn.Sequential) -> list[nn.Linear]:
-    return [layer for layer in network if isinstance(layer, nn.Linear)]

@@ -67,7 +67,12 @@ def smoke(tmp_path_factory):
         litter = [*Path(temporary).iterdir(), *(p for p in home.rglob("*") if p.is_file())]
     assert done.returncode == 0, done.stderr
     return SimpleNamespace(
-        folder=folder, run=folder / "run", arguments=arguments, done=done, trace=trace, litter=litter
+        folder=folder,
+        run=folder / "run",
+        arguments=arguments,
+        done=done,
+        trace=trace,
+        litter=litter,
     )
 
 

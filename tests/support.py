@@ -21,7 +21,9 @@ ODD_NAMES = ("<script>", "a_b&c|d", "=1+1")
 def orchestrate(*arguments, cwd=None, env=None, prefix=()):
     command = [*prefix, COMMAND, *map(str, arguments)]
     variables = os.environ | (env or {})
-    return subprocess.run(command, cwd=cwd, env=variables, capture_output=True, text=True, timeout=600)
+    return subprocess.run(
+        command, cwd=cwd, env=variables, capture_output=True, text=True, timeout=600
+    )
 
 
 def in_process(capsys, *arguments):

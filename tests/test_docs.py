@@ -39,12 +39,20 @@ def test_the_settings_table_is_current():
 def test_every_option_and_column_is_documented():
     docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     commands = list(typer.main.get_command(app).commands.values())
-    commands += [inner for command in commands for inner in getattr(command, "commands", {}).values()]
-    options = {o for command in commands for p in command.params for o in p.opts if o.startswith("--")}
-    assert [name for name in [*options, *(f"`{column}`" for column in COLUMNS)] if name not in docs] == []
+    commands += [
+        inner for command in commands for inner in getattr(command, "commands", {}).values()
+    ]
+    options = {
+        o for command in commands for p in command.params for o in p.opts if o.startswith("--")
+    }
+    assert [
+        name for name in [*options, *(f"`{column}`" for column in COLUMNS)] if name not in docs
+    ] == []
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *(ROOT / "docs").glob("*.md")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *(ROOT / "docs").glob("*.md")], ids=lambda p: p.name
+)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -34,21 +34,38 @@ class Cluster(contextlib.ExitStack):
         """Each node has its own home and temporary folder. Where the system allows a mount
         namespace, it cannot see the driver's folder either.
         """
-        disk = self.enter_context(tempfile.TemporaryDirectory(dir="/tmp", prefix="n", ignore_cleanup_errors=True))
-        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', self.project]
-        if shutil.which("unshare") and subprocess.run([*hide, "true"], capture_output=True).returncode == 0:
+        disk = self.enter_context(
+            tempfile.TemporaryDirectory(dir="/tmp", prefix="n", ignore_cleanup_errors=True)
+        )
+        hide = [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            'mount -t tmpfs none "$0" && exec "$@"',
+            self.project,
+        ]
+        if (
+            shutil.which("unshare")
+            and subprocess.run([*hide, "true"], capture_output=True).returncode == 0
+        ):
             command = [*hide, *command]
         variables = {"HOME": disk, "RAY_TMPDIR": disk, "TMPDIR": disk, "PYTHONUNBUFFERED": "1"}
         log = Path(disk, "log")
         with log.open("w") as file:
-            node = subprocess.Popen(command, cwd=disk, env=os.environ | variables, stdout=file, stderr=file)
+            node = subprocess.Popen(
+                command, cwd=disk, env=os.environ | variables, stdout=file, stderr=file
+            )
         self.callback(kill_tree, node)
         wait_for(lambda: ready in log.read_text() or node.poll() is not None)
         assert node.poll() is None, log.read_text()
         return node
 
     def start_head(self):
-        self._start([sys.executable, Path(__file__).with_name("head.py"), self.address.split(":")[1]], "ready")
+        self._start(
+            [sys.executable, Path(__file__).with_name("head.py"), self.address.split(":")[1]],
+            "ready",
+        )
 
     def start_worker(self):
         command = [Path(COMMAND).with_name("ray"), "start", "--block", "--address", self.address]

@@ -10,7 +10,9 @@ import yaml
 
 from tests.support import ROOT
 
-SMOKE = "full-grid --preset smoke --tasks ball-catch --robots panda --delays 0 --delay-modes unaware"
+SMOKE = (
+    "full-grid --preset smoke --tasks ball-catch --robots panda --delays 0 --delay-modes unaware"
+)
 
 
 def run(*command, **options):
@@ -32,11 +34,20 @@ def test_an_installed_copy_runs_outside_the_checkout(source, tmp_path):
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         ignore = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info")
-        run(*pip, "wheel", "--no-deps", "-w", tmp_path, shutil.copytree(ROOT, tmp_path / "src", ignore=ignore))
+        run(
+            *pip,
+            "wheel",
+            "--no-deps",
+            "-w",
+            tmp_path,
+            shutil.copytree(ROOT, tmp_path / "src", ignore=ignore),
+        )
         (package,) = tmp_path.glob("*.whl")
     run(*pip, "install", "--no-deps", "--target", site, package)
     env = os.environ | {"PYTHONPATH": str(site)}
-    assert str(site) in run(sys.executable, "-P", "-c", "import envs; print(envs.__file__)", env=env)
+    assert str(site) in run(
+        sys.executable, "-P", "-c", "import envs; print(envs.__file__)", env=env
+    )
     run_smoke(tmp_path / "elsewhere", site / "bin" / "orchestrate", env)
 
 

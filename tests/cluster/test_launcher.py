@@ -55,7 +55,9 @@ def granted(iam, profile):
     for policy in iam.list_attached_role_policies(RoleName=role["RoleName"])["AttachedPolicies"]:
         version = iam.get_policy_version(PolicyArn=policy["PolicyArn"], VersionId="v1")
         statements += version["PolicyVersion"]["Document"]["Statement"]
-    return {action: statement["Resource"] for statement in statements for action in statement["Action"]}
+    return {
+        action: statement["Resource"] for statement in statements for action in statement["Action"]
+    }
 
 
 def test_nodes_launch_with_their_profiles_behind_the_group_and_terminate(config, account):
@@ -64,7 +66,9 @@ def test_nodes_launch_with_their_profiles_behind_the_group_and_terminate(config,
     ec2, iam = account.resource("ec2"), account.client("iam")
     nodes = {}
     for name, node_type in config["available_node_types"].items():
-        (nodes[name],) = provider.create_node(copy.deepcopy(node_type["node_config"]), {"kind": name}, 1)
+        (nodes[name],) = provider.create_node(
+            copy.deepcopy(node_type["node_config"]), {"kind": name}, 1
+        )
         instance = ec2.Instance(nodes[name])
         assert instance.iam_instance_profile["Arn"].endswith(f"/orchestrate-{name}")
         assert (instance.instance_lifecycle == "spot") == (name == "worker")
@@ -72,7 +76,9 @@ def test_nodes_launch_with_their_profiles_behind_the_group_and_terminate(config,
         rules = group.ip_permissions
         outside = [(rule.get("FromPort"), r["CidrIp"]) for rule in rules for r in rule["IpRanges"]]
         assert outside == [(22, "203.0.113.7/32")]
-        assert [pair["GroupId"] for rule in rules for pair in rule["UserIdGroupPairs"]] == [group.id]
+        assert [pair["GroupId"] for rule in rules for pair in rule["UserIdGroupPairs"]] == [
+            group.id
+        ]
 
     head, worker = granted(iam, "orchestrate-head"), granted(iam, "orchestrate-worker")
     assert set(worker.values()) == {"arn:aws:s3:::my-runs", "arn:aws:s3:::my-runs/*"}

@@ -46,7 +46,9 @@ def test_third_party_arms_load_and_can_do_the_tasks(file, dof, tip):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_generated_arm_works_or_is_refused_with_a_reason(seed, tmp_path):
     rng = np.random.default_rng(seed)
-    layout = rng.choice(["zyyyz", "zyyzyz", "zyzyzyz", "".join(rng.choice([*"xyz"], rng.integers(5, 8)))])
+    layout = rng.choice(
+        ["zyyyz", "zyyzyz", "zyzyzyz", "".join(rng.choice([*"xyz"], rng.integers(5, 8)))]
+    )
     axes = [(axis, rng.uniform(0.03, 0.4)) for axis in layout]
     text = urdf(axes, limit=rng.uniform(1, 3.1), speed=rng.uniform(0.3, 4))
     robot = place(describe(written(tmp_path, text)).arm)
@@ -91,14 +93,20 @@ def test_mjcf_with_includes_classes_degrees_and_offset_joints_matches_mujoco(tmp
     data = mujoco.MjData(model)
     data.qpos[:] = np.random.default_rng(0).uniform(-2, 2, 6)
     mujoco.mj_kinematics(model, data)
-    np.testing.assert_allclose(Chain(arm).forward(data.qpos[None]).position[0], data.site("tip").xpos)
+    np.testing.assert_allclose(
+        Chain(arm).forward(data.qpos[None]).position[0], data.site("tip").xpos
+    )
 
 
 def test_xacro_is_expanded(tmp_path):
-    text = urdf().replace("0 0 0.4", "0 0 ${2 * half}").replace(
-        '<robot name="arm">',
-        '<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">'
-        '<xacro:property name="half" value="0.2"/>',
+    text = (
+        urdf()
+        .replace("0 0 0.4", "0 0 ${2 * half}")
+        .replace(
+            '<robot name="arm">',
+            '<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">'
+            '<xacro:property name="half" value="0.2"/>',
+        )
     )
     expanded = describe(written(tmp_path, text, "arm.urdf.xacro"))
     assert expanded.arm == describe(written(tmp_path, urdf())).arm

@@ -22,7 +22,9 @@ def postures(chain, count=20):
 
 def screw(axis, angle, distance):
     direction = np.eye(3)["xyz".index(axis)]
-    return RigidTransform.from_components(distance * direction, Rotation.from_rotvec(angle * direction))
+    return RigidTransform.from_components(
+        distance * direction, Rotation.from_rotvec(angle * direction)
+    )
 
 
 def panda_by_modified_dh(q):
@@ -41,7 +43,9 @@ def ur10_by_standard_dh(q):
     return pose
 
 
-@pytest.mark.parametrize(("name", "dh"), [("panda", panda_by_modified_dh), ("ur10", ur10_by_standard_dh)])
+@pytest.mark.parametrize(
+    ("name", "dh"), [("panda", panda_by_modified_dh), ("ur10", ur10_by_standard_dh)]
+)
 def test_flange_matches_the_makers_dh_table(name, dh):
     chain = Chain(builtin_arm(name))
     q = postures(chain)
@@ -50,7 +54,9 @@ def test_flange_matches_the_makers_dh_table(name, dh):
     np.testing.assert_allclose(pose.rotation, expected.rotation.as_matrix(), atol=1e-9)
 
 
-@pytest.mark.parametrize(("name", "file"), [("panda", "panda/panda.urdf"), ("braccio", "braccio/braccio_arm.urdf")])
+@pytest.mark.parametrize(
+    ("name", "file"), [("panda", "panda/panda.urdf"), ("braccio", "braccio/braccio_arm.urdf")]
+)
 def test_built_in_arms_match_third_party_descriptions(name, file):
     ours, theirs = Chain(builtin_arm(name)), Chain(describe(shared_robot(file)).arm)
     q = postures(ours)
@@ -84,7 +90,11 @@ def test_mounted_arm_covers_the_workspace_with_its_tool_down(name, robots):
 def test_scaling_keeps_density_and_strength_against_weight():
     joint = builtin_arm("braccio").joints[1]
     doubled = joint.scaled(2)
-    assert (doubled.mass, doubled.force, doubled.speed) == (8 * joint.mass, 16 * joint.force, joint.speed)
+    assert (doubled.mass, doubled.force, doubled.speed) == (
+        8 * joint.mass,
+        16 * joint.force,
+        joint.speed,
+    )
 
 
 def test_a_given_scale_and_standing_are_kept():

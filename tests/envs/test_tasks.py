@@ -23,7 +23,9 @@ def move(environment, goal, steps, switches=(), speed=0.6):
     simulation = environment.simulation
     for _ in range(steps):
         velocity = towards(goal - simulation.tool_position, speed=speed)
-        command = environment.robot.joint_velocity(simulation.joint_position, velocity, CONTROL_PERIOD)
+        command = environment.robot.joint_velocity(
+            simulation.joint_position, velocity, CONTROL_PERIOD
+        )
         environment.step(np.hstack([command, np.tile(switches, (environment.count, 1))]))
 
 
@@ -39,14 +41,18 @@ def test_doing_nothing_or_anything_fails(task, arm, size, robots):
     limits = np.concatenate([robots[arm].chain.speed, np.ones(len(TASKS[task].switches))])
     rng = np.random.default_rng(1)
     for _ in range(TASKS[task].steps):
-        _, reward = environment.step(size * rng.uniform(-limits, limits, (environment.count, len(limits))))
+        _, reward = environment.step(
+            size * rng.uniform(-limits, limits, (environment.count, len(limits)))
+        )
         assert np.abs(reward).max() <= 1
     assert environment.task.success().mean() < 0.1
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_every_robot_gets_the_same_episodes(task, robots):
-    first, *others = (Environment(TASKS[task], robots[arm], 8).reset(np.random.default_rng(5)) for arm in ARMS)
+    first, *others = (
+        Environment(TASKS[task], robots[arm], 8).reset(np.random.default_rng(5)) for arm in ARMS
+    )
     for other in others:
         np.testing.assert_allclose(other.task, first.task, atol=1e-4)
 

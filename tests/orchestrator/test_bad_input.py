@@ -38,13 +38,17 @@ CASES = [
 
 
 @pytest.mark.parametrize(("arguments", "message"), CASES)
-def test_it_exits_2_with_one_message_and_starts_nothing(arguments, message, tmp_path, monkeypatch, capsys):
+def test_it_exits_2_with_one_message_and_starts_nothing(
+    arguments, message, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "orchestrator.cluster", None)
     (tmp_path / "broken.yaml").write_text("robots: [panda")
     (tmp_path / "twice.yaml").write_text("seeds: 1\nseeds: 2")
     (tmp_path / "short.urdf").write_text(urdf(SIX_AXES[:3]))
-    (tmp_path / "halfdone.py").write_text("from envs.task import Task\nclass Half(Task):\n steps = 5")
+    (tmp_path / "halfdone.py").write_text(
+        "from envs.task import Task\nclass Half(Task):\n steps = 5"
+    )
     status, out, error = in_process(capsys, "full-grid", *arguments.split())
     assert (status, out, error.count("\n")) == (2, "", 1)
     assert message in error
@@ -80,5 +84,9 @@ def test_settings_as_people_type_them(tmp_path):
     config = tmp_path / "grid.yaml"
     text = "Delay-Modes: Unaware , AWARE,\r\n\r\nDELAYS: 0.30\r\nTrain.PPO.learning-rate: 1e-3\r\n"
     config.write_bytes(text.encode("utf-8-sig"))
-    clean = {"delay_modes": ["unaware", "aware"], "delays": [0.3], "train": {"ppo": {"learning_rate": 0.001}}}
+    clean = {
+        "delay_modes": ["unaware", "aware"],
+        "delays": [0.3],
+        "train": {"ppo": {"learning_rate": 0.001}},
+    }
     assert resolve_experiment({}, config) == resolve_experiment(clean)

@@ -21,7 +21,9 @@ def export(smoke, capsys, tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("successes", "episodes"), [(0, 10), (10, 10), (1, 1), (947, 1000), (3, 8)])
+@pytest.mark.parametrize(
+    ("successes", "episodes"), [(0, 10), (10, 10), (1, 1), (947, 1000), (3, 8)]
+)
 def test_wilson_interval_matches_scipy(successes, episodes):
     expected = binomtest(successes, episodes).proportion_ci(method="wilson")
     assert wilson_interval(np.array(successes), np.array(episodes)) == pytest.approx(expected)
@@ -46,7 +48,10 @@ def test_a_matrix_averages_seeds_and_owns_up_to_failed_ones(smoke):
 def test_rows_are_the_same_in_every_format(smoke, export):
     results = pd.read_parquet(smoke.run / "results.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(export("a.parquet")), results)
-    from_json, from_csv = pd.DataFrame(json.loads(export("a.json").read_text())), pd.read_csv(export("a.csv"))
+    from_json, from_csv = (
+        pd.DataFrame(json.loads(export("a.json").read_text())),
+        pd.read_csv(export("a.csv")),
+    )
     for other in (from_json, from_csv):
         assert list(other) == list(results)
         np.testing.assert_allclose(other["mean_return"], results["mean_return"])
@@ -64,7 +69,9 @@ def test_markdown_keeps_names_as_text(smoke, capsys):
 
 def test_latex_compiles(export, tmp_path):
     assert r"a\_b\&c\textbar{}d" in export("tables.tex").read_text()
-    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
+    document = (
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
+    )
     (tmp_path / "paper.tex").write_text(document)
     command = [require("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -40,7 +40,10 @@ def test_it_ends_in_a_table(smoke):
     assert (results["tracking_error"].notna() == (results["task"] == "gutter")).all()
     assert (results["train_steps"] == 800).all()
     assert ((results["finetune_steps"] > 0) == (results["stage"] == "fine-tuned")).all()
-    assert "gutter, latent (time), zero-shot, history, delay 0.3 s: tracking error" in smoke.done.stdout
+    assert (
+        "gutter, latent (time), zero-shot, history, delay 0.3 s: tracking error"
+        in smoke.done.stdout
+    )
 
 
 def test_progress_is_plain_and_free_of_rays_noise(smoke):
@@ -71,7 +74,9 @@ def test_it_listens_and_connects_only_on_loopback(smoke):
 
 def test_the_same_command_again_runs_nothing_even_after_the_robot_file_moved(smoke, copied):
     (copied / "arm.urdf").rename(copied / "elsewhere.urdf")
-    again = orchestrate(*(a.replace("arm.urdf", "elsewhere.urdf") for a in smoke.arguments), cwd=copied)
+    again = orchestrate(
+        *(a.replace("arm.urdf", "elsewhere.urdf") for a in smoke.arguments), cwd=copied
+    )
     assert (again.returncode, again.stdout) == (0, smoke.done.stdout)
     assert manifests(copied / "run") == manifests(smoke.run)
 
@@ -112,7 +117,9 @@ def test_a_loaded_policy_drives_a_gymnasium_environment(smoke):
     environment.reset(seed=0)
     action = environment.action_of(policy.act)
     assert action.any() and environment.action_space.contains(action)
-    pd.testing.assert_frame_equal(load_results(smoke.run), pd.read_parquet(smoke.run / "results.parquet"))
+    pd.testing.assert_frame_equal(
+        load_results(smoke.run), pd.read_parquet(smoke.run / "results.parquet")
+    )
 
 
 FRAGILE = """
@@ -133,7 +140,9 @@ def test_ctrl_c_loses_nothing_and_then_a_failure_stops_only_its_own_cells(smoke,
     with subprocess.Popen(
         [COMMAND, *arguments], cwd=copied, stderr=subprocess.PIPE, text=True, process_group=0
     ) as driver:
-        wait_for(lambda: any(k.startswith("evaluate") for k in manifests(copied / "run").keys() - before))
+        wait_for(
+            lambda: any(k.startswith("evaluate") for k in manifests(copied / "run").keys() - before)
+        )
         family = psutil.Process(driver.pid).children(recursive=True)
         os.killpg(driver.pid, signal.SIGINT)
         error = driver.communicate(timeout=60)[1]

@@ -57,10 +57,14 @@ SAVED_AS = {
     "semicolons": semicolons,
     "tabs": lambda t: t.to_csv(index=False, sep="\t"),
     "excel": lambda t: "\ufeffsep=;\r\n" + semicolons(t).replace("\n", "\r\n"),
-    "title and gaps": lambda t: "Arm 2, Tuesday;;\n\n" + semicolons(t).replace("\n3;", "\n;;;\n\n3;"),
+    "title and gaps": lambda t: (
+        "Arm 2, Tuesday;;\n\n" + semicolons(t).replace("\n3;", "\n;;;\n\n3;")
+    ),
     "upper case": lambda t: t.rename(columns=lambda c: f" {c.upper()} ").to_csv(),
     "labels": lambda t: t.rename(columns={j: f"{j} position (rad)" for j in JOINTS}).to_csv(),
-    "milliseconds": lambda t: t.assign(time_s=t["time_s"] * 1000).rename(columns={"time_s": "Time [ms]"}).to_csv(),
+    "milliseconds": lambda t: (
+        t.assign(time_s=t["time_s"] * 1000).rename(columns={"time_s": "Time [ms]"}).to_csv()
+    ),
     "dates": lambda t: t.assign(time_s=pd.to_datetime(t["time_s"] + 1e6, unit="s")).to_csv(),
 }
 
@@ -147,13 +151,23 @@ def test_the_goal_list_is_what_our_own_recordings_play(truth, capsys):
     _, out, _ = in_process(capsys, "dataset", "goals", "--robot", "ur10", "--count", REACHES)
     goals = pd.read_csv(io.StringIO(out))[1:]
     np.testing.assert_allclose(goals["duration_s"], reaching_seconds(reaching_goals(REACHES, 0)))
-    np.testing.assert_allclose(goals[truth.columns[:6]], [s[-1, :6] for s in truth.states], atol=0.01)
+    np.testing.assert_allclose(
+        goals[truth.columns[:6]], [s[-1, :6] for s in truth.states], atol=0.01
+    )
     np.testing.assert_allclose(goals["pointing_z"], -1, atol=1e-5)
 
 
 def imported(table, folder, capsys):
     table.to_csv(folder / "a.csv", index=False)
-    arguments = ["dataset", "import", folder / "a.csv", "--robot", "ur10", "--output", folder / "mine"]
+    arguments = [
+        "dataset",
+        "import",
+        folder / "a.csv",
+        "--robot",
+        "ur10",
+        "--output",
+        folder / "mine",
+    ]
     status, _, error = in_process(capsys, *arguments)
     assert (status, error) == (0, "")
     return folder / "mine"

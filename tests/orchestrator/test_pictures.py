@@ -29,14 +29,20 @@ def test_the_report_works_offline_and_shows_the_table(smoke, tmp_path):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=require("chromium"), args=QUIET)
         for folder, results in pages.items():
-            page, problems, requests = browser.new_page(viewport={"width": 380, "height": 800}), [], []
+            page, problems, requests = (
+                browser.new_page(viewport={"width": 380, "height": 800}),
+                [],
+                [],
+            )
             page.on("console", problems.append)
             page.on("pageerror", problems.append)
             page.on("request", requests.append)
             page.goto(address := (folder / "report.html").as_uri())
             assert problems == []
             assert [r.url for r in requests if not r.url.startswith("data:")] == [address]
-            shown = pd.DataFrame(page.evaluate(READ_CELLS)).astype({"delay_s": float, "shown": float})
+            shown = pd.DataFrame(page.evaluate(READ_CELLS)).astype(
+                {"delay_s": float, "shown": float}
+            )
             both = shown.merge(results, on=[*MATRIX_AXES, "source", "target"])
             assert len(both) == len(shown) == len(results)
             np.testing.assert_allclose(both["shown"], 100 * both["success_rate"], atol=0.05)
@@ -70,7 +76,9 @@ def test_each_plot_is_also_a_file(smoke, tmp_path, capsys):
 
 
 def render(smoke, *arguments, **env):
-    return orchestrate("render", smoke.run, "--source", ODD_NAMES[0], "--width", 128, *arguments, env=env)
+    return orchestrate(
+        "render", smoke.run, "--source", ODD_NAMES[0], "--width", 128, *arguments, env=env
+    )
 
 
 def test_render_shows_every_robot_moving(smoke, tmp_path):
@@ -83,7 +91,10 @@ def test_render_shows_every_robot_moving(smoke, tmp_path):
         later = np.array(gif.convert("RGB"))
     assert first.shape == (96, 3 * 128, 3)
     assert all(panel.any() for panel in np.hsplit(first != later, 3))
-    assert render(smoke, *task, "--target", ODD_NAMES[2], "--output", tmp_path / "a.mp4").returncode == 0
+    assert (
+        render(smoke, *task, "--target", ODD_NAMES[2], "--output", tmp_path / "a.mp4").returncode
+        == 0
+    )
     assert imageio_ffmpeg.count_frames_and_secs(str(tmp_path / "a.mp4"))[0] > 40
 
 

@@ -47,12 +47,22 @@ def test_a_new_robot_retrains_nothing(robots):
 
 
 def test_a_new_seed_redoes_the_data_and_the_bases_too():
-    assert added(plan(), plan(seeds=2)) == {"record": 3, "found": 1, "join": 1, "train": 6, "evaluate": 54}
+    assert added(plan(), plan(seeds=2)) == {
+        "record": 3,
+        "found": 1,
+        "join": 1,
+        "train": 6,
+        "evaluate": 54,
+    }
 
 
 def leaves(model, prefix):
     for name, value in model:
-        yield from leaves(value, f"{prefix}{name}.") if isinstance(value, Data) else [(prefix + name, value)]
+        yield from (
+            leaves(value, f"{prefix}{name}.")
+            if isinstance(value, Data)
+            else [(prefix + name, value)]
+        )
 
 
 SECTIONS = ("record", "bases", "train", "finetuning", "evaluation")
@@ -60,7 +70,8 @@ OTHER = {"tangent": "plain", "shaped": "thesis"}
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [leaf for s in SECTIONS for leaf in leaves(getattr(Experiment(), s), f"{s}.")]
+    ("name", "value"),
+    [leaf for s in SECTIONS for leaf in leaves(getattr(Experiment(), s), f"{s}.")],
 )
 def test_a_changed_setting_never_reuses_a_result(name, value):
     if isinstance(value, bool):
@@ -69,7 +80,9 @@ def test_a_changed_setting_never_reuses_a_result(name, value):
         changed = value + 2 if isinstance(value, int) else value * 0.9 + 0.001
     else:
         changed = OTHER.get(value, [32])
-    before, after = (plan(*change, finetune=True, align="dtw") for change in ([], [f"{name}={changed}"]))
+    before, after = (
+        plan(*change, finetune=True, align="dtw") for change in ([], [f"{name}={changed}"])
+    )
     tuned = [{cell.key for cell in p.cells if cell.stage == "fine-tuned"} for p in (before, after)]
     assert tuned[0] and not tuned[0] & tuned[1]
 
@@ -84,7 +97,11 @@ def test_no_target_shapes_a_zero_shot_module(method):
 def test_each_method_has_its_own_cells():
     grid = plan(methods="bam,scratch,naive", robots="panda,ur10", delays=0, delay_modes="unaware")
     cells = {(c.method, c.source, c.target, c.stage) for c in grid.cells}
-    assert {c[1:3] for c in cells if c[0] == "bam"} == {("bam", "bam"), ("bam", "panda"), ("bam", "ur10")}
+    assert {c[1:3] for c in cells if c[0] == "bam"} == {
+        ("bam", "bam"),
+        ("bam", "panda"),
+        ("bam", "ur10"),
+    }
     assert {c[1:3] for c in cells if c[0] == "scratch"} == {("panda", "panda"), ("ur10", "ur10")}
     assert ("naive", "panda", "ur10", "fine-tuned") in cells
     assert {cell.alignment for cell in grid.cells} == {""}
@@ -104,12 +121,17 @@ def test_a_robot_is_its_content(tmp_path):
     first, second, moved = (str(tmp_path / n) for n in ("a/arm.urdf", "b/arm.urdf", "moved.urdf"))
     assert plan(robots=first).steps.keys() == plan(robots=moved).steps.keys()
     assert added(plan(robots=first), plan(robots=second))["train"] == 2
-    assert [robot.name for robot in plan(robots=[first, second]).robots] == ["a/arm.urdf", "b/arm.urdf"]
+    assert [robot.name for robot in plan(robots=[first, second]).robots] == [
+        "a/arm.urdf",
+        "b/arm.urdf",
+    ]
 
 
 def test_an_override_file_changes_the_arm(tmp_path):
     (tmp_path / "arm.urdf").write_text(urdf())
-    (tmp_path / "arm.yaml").write_text("description: arm.urdf\nscale: 1.4\njoints: {J2: {speed: 2.5}}")
+    (tmp_path / "arm.yaml").write_text(
+        "description: arm.urdf\nscale: 1.4\njoints: {J2: {speed: 2.5}}"
+    )
     (robot,) = plan(robots=str(tmp_path / "arm.yaml")).robots
     assert (robot.arm.scale, robot.arm.joints[1].speed, robot.arm.joints[2].speed) == (1.4, 2.5, 3)
 
@@ -118,7 +140,9 @@ def test_editing_a_task_or_what_it_imports_invalidates_its_results(tmp_path, mon
     monkeypatch.chdir(tmp_path)
     (tmp_path / "lab").mkdir()
     shutil.copy(ROOT / "examples" / "follow_path.py", tmp_path)
-    (tmp_path / "lab" / "mine.py").write_text("from follow_path import FollowPath\nclass Mine(FollowPath): ...")
+    (tmp_path / "lab" / "mine.py").write_text(
+        "from follow_path import FollowPath\nclass Mine(FollowPath): ..."
+    )
     before = plan(tasks="lab.mine:Mine")
     assert added(before, plan(tasks="lab.mine:Mine")) == {}
     base = tmp_path / "follow_path.py"
@@ -128,6 +152,8 @@ def test_editing_a_task_or_what_it_imports_invalidates_its_results(tmp_path, mon
     assert (before.tasks[0].load().steps, after.tasks[0].load().steps) == (40, 30)
 
 
-@pytest.mark.parametrize("config", sorted((ROOT / "examples").glob("**/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "config", sorted((ROOT / "examples").glob("**/*.yaml")), ids=lambda path: path.stem
+)
 def test_the_examples_plan(config):
     assert Plan(resolve_experiment({}, config)).cells

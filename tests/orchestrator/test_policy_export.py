@@ -31,7 +31,10 @@ def test_the_example_loop_matches_torch_in_closed_loop(mode, delay, smoke, tmp_p
     run = Run.open(smoke.run)
     (key,) = Selection("gutter", SOURCE, TARGET, delay_mode=mode).cells(run)["key"]
     given = StepInputs.of(run.store, run.manifests[key])
-    delayed, controller = Delayed(Environment(given.task, given.robot, 3)), Controller(tmp_path, delay / 10)
+    delayed, controller = (
+        Delayed(Environment(given.task, given.robot, 3)),
+        Controller(tmp_path, delay / 10),
+    )
     observation = delayed.reset(np.random.default_rng(0), delay)
     for _ in range(30):
         command, _ = controller.step(*observation[:3])
@@ -41,7 +44,9 @@ def test_the_example_loop_matches_torch_in_closed_loop(mode, delay, smoke, tmp_p
     assert ("travel" in controller.about["inputs"]) == (mode == "history")
 
 
-def test_commands_stay_within_the_limits_and_the_frames_map_to_the_real_arm(smoke, tmp_path, capsys):
+def test_commands_stay_within_the_limits_and_the_frames_map_to_the_real_arm(
+    smoke, tmp_path, capsys
+):
     export(smoke, capsys, tmp_path)
     controller, rng = Controller(tmp_path), np.random.default_rng(0)
     arm = resolve_robot(str(smoke.folder / "arm.urdf")).arm

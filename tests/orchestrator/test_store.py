@@ -34,7 +34,9 @@ def drain(store, content=b"same", failing=None):
         manifest = Manifest.of(step, inputs, {"out.json": content}, {})
         if step is not failing:
             store.commit(manifest, {"out.json": content})
-        frontier.end(step, Outcome(error="boom") if step is failing else Outcome(manifest.fingerprint))
+        frontier.end(
+            step, Outcome(error="boom") if step is failing else Outcome(manifest.fingerprint)
+        )
     assert frontier.finished
     return ran
 
@@ -94,7 +96,9 @@ def test_a_full_disk_says_so_and_commits_nothing(tmp_path):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
-def test_a_checkpoint_that_is_damaged_or_from_other_inputs_is_passed_over(smoke, tmp_path, monkeypatch):
+def test_a_checkpoint_that_is_damaged_or_from_other_inputs_is_passed_over(
+    smoke, tmp_path, monkeypatch
+):
     monkeypatch.setattr("orchestrator.checkpoints.INTERVAL", 0)
     trained = load_trained(next(smoke.run.glob("files/train-*/module.*")).read_bytes())
     store = Store(tmp_path)

@@ -53,7 +53,10 @@ def test_joining_leaves_the_reference_as_it_was(bodies, recordings):
 
 
 def test_dtw_aligns_robots_of_unknown_speeds_and_finds_their_ratio(robots):
-    slow, fast = record(robots["ur10"], 300, 0, 1.0, 0.3), record(robots["braccio"], 300, 0, 1.4, 0.3)
+    slow, fast = (
+        record(robots["ur10"], 300, 0, 1.0, 0.3),
+        record(robots["braccio"], 300, 0, 1.4, 0.3),
+    )
     aligned = found_space(slow, fast, "dtw", QUICK, 0)
     assert aligned.pairing["speed_ratio"].median() == pytest.approx(1.4, rel=0.05)
     assert disagreement(*map(Body, (robots["ur10"], robots["braccio"]), aligned.vaes)) < 0.15
@@ -61,6 +64,10 @@ def test_dtw_aligns_robots_of_unknown_speeds_and_finds_their_ratio(robots):
 
 def test_recordings_that_do_not_pair_fail_loudly(recordings):
     panda = recordings["panda"]
-    shifted = Recording(panda.columns, np.roll(np.array(panda.times, object), 1), [panda.states[-1], *panda.states[:-1]])
+    shifted = Recording(
+        panda.columns,
+        np.roll(np.array(panda.times, object), 1),
+        [panda.states[-1], *panda.states[:-1]],
+    )
     with pytest.raises(AlignmentError, match="in 2 attempts"):
         found_space(recordings["braccio"], shifted, "time", BasesSettings(steps=100, attempts=2), 0)

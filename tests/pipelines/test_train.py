@@ -27,7 +27,7 @@ def trained(bodies, ray_running):
 
 
 def test_a_module_learns_the_peg_and_transfers_it_after_a_trip_through_the_store(bodies, trained):
-    module = load_trained(trained_bytes(trained)).task_module
+    module = load_trained(trained_bytes(trained)).module
     assert trained.steps == 120_000
     assert trained.curve[0]["success_rate"] < 0.1
     for body in bodies.values():
@@ -37,7 +37,7 @@ def test_a_module_learns_the_peg_and_transfers_it_after_a_trip_through_the_store
 
 def test_a_replay_is_the_episode_that_was_counted(bodies, trained):
     body, settings = bodies["panda"], EvaluationSettings(told_delay_error=-2)
-    act = body.policy(trained.task_module).act
+    act = body.policy(trained.module).act
     outcomes = evaluate(act, PEG, body.robot, range(4, 5), 12, 0, settings)["outcome"]
     assert outcomes.nunique() > 1
     for episode, outcome in outcomes.drop_duplicates().items():
@@ -48,7 +48,9 @@ def test_a_replay_is_the_episode_that_was_counted(bodies, trained):
 def test_finetuning_stops_as_soon_as_validation_is_good_enough(bodies, trained):
     def steps(stop_at, longest_delay):
         settings = FinetuneSettings(steps=1200, stop_at=stop_at, validation_episodes=30)
-        return finetune(PEG, trained.task_module, bodies["panda"], longest_delay, SHORT.ppo, settings, 0).steps
+        return finetune(
+            PEG, trained.module, bodies["panda"], longest_delay, SHORT.ppo, settings, 0
+        ).steps
 
     assert (steps(0.5, 0), steps(1.0, 10)) == (0, 1200)
 
@@ -66,20 +68,24 @@ def test_resumed_training_ends_exactly_as_unbroken_training(bodies):
                 self.saved = trained_bytes(progress, resumable=True)
 
     keeper = Keeper()
-    unbroken, resumed = (train(PEG, bodies["panda"], "aware", 3, SHORT, 0, keeper) for _ in range(2))
+    unbroken, resumed = (
+        train(PEG, bodies["panda"], "aware", 3, SHORT, 0, keeper) for _ in range(2)
+    )
     assert keeper.offers == [400, 800, 1200, 1600, 2000, 2400, 2000, 2400]
     assert trained_bytes(resumed) == trained_bytes(unbroken)
-    assert trained_bytes(train(PEG, bodies["panda"], "aware", 3, SHORT, 1)) != trained_bytes(unbroken)
+    assert trained_bytes(train(PEG, bodies["panda"], "aware", 3, SHORT, 1)) != trained_bytes(
+        unbroken
+    )
 
 
 def test_a_naive_transfer_keeps_frozen_hidden_layers(robots):
     source, target = (Body(robots[name], JointBases(robots[name])) for name in ("panda", "braccio"))
-    teacher = train(PEG, source, "unaware", 0, SHORT, 0).task_module
+    teacher = train(PEG, source, "unaware", 0, SHORT, 0).module
     student = transplant(PEG, teacher, target, 0)
     for layer in student.hidden_layers():
         layer.requires_grad_(False)
     settings = FinetuneSettings(steps=800, validations=1, validation_episodes=4)
-    tuned = finetune(PEG, student, target, 0, SHORT.ppo, settings, 0).task_module
+    tuned = finetune(PEG, student, target, 0, SHORT.ppo, settings, 0).module
     assert not torch.equal(tuned.actor[0].weight, student.actor[0].weight)
     for mine, theirs in zip(tuned.hidden_layers(), teacher.hidden_layers(), strict=True):
         assert torch.equal(mine.weight, theirs.weight)

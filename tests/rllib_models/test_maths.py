@@ -32,8 +32,12 @@ def test_clipped_surrogate_worked_out_on_paper():
 def test_gaussian_terms_match_torch_distributions():
     mean, action, log_std = torch.randn(5, 3), torch.randn(5, 3), torch.randn(3)
     normal = Normal(mean, log_std.exp())
-    torch.testing.assert_close(log_probability(action, mean, log_std), normal.log_prob(action).sum(1))
-    torch.testing.assert_close(kl_divergence(mean, log_std), torch_kl(normal, Normal(0, 1)).sum(1).mean())
+    torch.testing.assert_close(
+        log_probability(action, mean, log_std), normal.log_prob(action).sum(1)
+    )
+    torch.testing.assert_close(
+        kl_divergence(mean, log_std), torch_kl(normal, Normal(0, 1)).sum(1).mean()
+    )
 
 
 def test_running_moments_equal_those_of_all_rows():
@@ -55,7 +59,9 @@ def test_equation_4_6_worked_out_on_paper():
     # The latents are 1 and 4, which decode to 2 and 5.
     own, kl, similarity, cross = 1**2 + 3**2, 0.5 + 8, 3**2, 4**2 + 0**2
     expected = own + 0.1 * kl + 2 * similarity + 3 * cross
-    assert paired_loss([Scaling(1), Scaling(2)], states, weights, None).item() == pytest.approx(expected)
+    assert paired_loss([Scaling(1), Scaling(2)], states, weights, None).item() == pytest.approx(
+        expected
+    )
 
 
 def test_soft_dtw_divergence_matches_the_recursion():
@@ -64,7 +70,9 @@ def test_soft_dtw_divergence_matches_the_recursion():
         cost[0, 0] = 0
         for i, j in np.ndindex(len(x), len(y)):
             before = np.array([cost[i, j], cost[i + 1, j], cost[i, j + 1]])
-            cost[i + 1, j + 1] = ((x[i] - y[j]) ** 2).sum() - gamma * np.logaddexp.reduce(-before / gamma)
+            cost[i + 1, j + 1] = ((x[i] - y[j]) ** 2).sum() - gamma * np.logaddexp.reduce(
+                -before / gamma
+            )
         return cost[-1, -1]
 
     x, y = torch.randn(4, 2).numpy(), torch.randn(6, 2).numpy()
