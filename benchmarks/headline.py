@@ -23,7 +23,8 @@ def main(run: str) -> None:
     percent = 100 * cells.set_index([*GROUP, "on"])["success_rate"]
     print(percent.groupby([*GROUP, "on"]).agg(["count", "mean", "min"]).round(2).to_string())
     print(
-        f"seeds: {results['seed'].nunique()}; most steps for a module: {results['train_steps'].max():,}"
+        f"seeds: {results['seed'].nunique()}; steps for a module:"
+        f" {results['train_steps'].mean():,.0f} on average, {results['train_steps'].max():,} at most"
     )
 
 

@@ -46,7 +46,8 @@ def main(location: str, task: str, source: str, target: str, delay: float) -> No
             play(partial(act, Controller(Path(folder), delay)), delayed, rng, delay_steps(delay))
             successes += delayed.environment.task.success().sum()
     print(
-        f"table {cell.successes}, ONNX {successes} of {cell.episodes}; differs by {max(differences):.1e} rad/s"
+        f"table {cell.successes}, ONNX {successes} of {cell.episodes};"
+        f" differs by {max(differences):.1e} rad/s"
     )
 
 

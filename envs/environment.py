@@ -55,7 +55,7 @@ class Environment:
         self.simulation.reset(self.task.start(rng))
         self.task.reset(rng)
         self.simulation.refresh()
-        self._lag, gain = self._servo_spread * rng.uniform(-1, 1, (2, self.count, 1))
+        self.servo_lag, gain = self._servo_spread * rng.uniform(-1, 1, (2, self.count, 1))
         self._gain = 1 + gain / 2
         self._command = np.zeros((self.count, self.robot.arm.dof))
         return self._sense()
@@ -66,7 +66,7 @@ class Environment:
             raise ValueError("the action is not finite")
         dof, speed = self.robot.arm.dof, self.robot.chain.speed
         command = self._gain * action[:, :dof]
-        command = np.clip(command + self._lag * (self._command - command), -speed, speed)
+        command = np.clip(command + self.servo_lag * (self._command - command), -speed, speed)
         self._command = command
         self.task.before_step(action[:, dof:] > 0)
         jacobian, _ = self.simulation.batch.jac(self._tool_body, self.simulation.tool_position)

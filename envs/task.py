@@ -12,6 +12,8 @@ SUCCESS = "success"
 
 #: The name of an observation, and what to subtract from it: another's name, or its usual value.
 Offset = tuple[str, str | tuple[float, ...]]
+#: Each offset is squashed at these scales, so that millimetres and decimetres are both in view.
+OFFSET_SCALES = (0.015, 0.06, 0.25)
 
 
 class Task(ABC):

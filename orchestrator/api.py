@@ -8,8 +8,11 @@ import pandas as pd
 
 from envs.gymnasium_env import ArmEnv
 from envs.placement import place
-from orchestrator.configuration import resolve_experiment
+from orchestrator.configuration import resolve_experiment, resolve_identification
+from orchestrator.errors import choose
 from orchestrator.grid import run_plan
+from orchestrator.identify.plan import IdentifyPlan
+from orchestrator.opening import open_run
 from orchestrator.plan import Plan
 from orchestrator.roster import resolve_robot
 from orchestrator.run import Run
@@ -35,12 +38,27 @@ def run_grid(
     """
     names = robots if robots is None or isinstance(robots, str) else [str(r) for r in robots]
     experiment = resolve_experiment({"robots": names} | settings, Path(config) if config else None)
-    return run_plan(Plan(experiment), Store(out), address, command=[]).results
+    return run_plan(Plan(experiment), Store(out), address, command=[]).tables()["results"].rows
 
 
-def load_results(run: str | Path) -> pd.DataFrame:
-    """The results of the grid last asked for in a folder or at `s3://bucket/prefix`."""
-    return Run.open(run).results
+def run_identify(
+    env: str | None = None,
+    *,
+    out: str | Path = "runs/default",
+    config: str | Path | None = None,
+    address: str | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Do what `orchestrate identify` does, and return the results."""
+    experiment = resolve_identification({"env": env} | settings, Path(config) if config else None)
+    run_plan(IdentifyPlan(experiment), Store(out), address, command=[])
+    return load_results(out)
+
+
+def load_results(run: str | Path, table: str = "results") -> pd.DataFrame:
+    """A table of the grid last asked for in a folder or at `s3://bucket/prefix`."""
+    tables = open_run(run).tables()
+    return tables[choose("table", table, tables)].rows
 
 
 def load_policy(run: str | Path, task: str, source: str, target: str, **choices: Any) -> "Policy":

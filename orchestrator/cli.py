@@ -4,7 +4,16 @@ import sys
 
 import typer
 
-from orchestrator.commands import dataset, full_grid, pictures, policy, results, robot, tell
+from orchestrator.commands import (
+    dataset,
+    full_grid,
+    identify,
+    pictures,
+    policy,
+    results,
+    robot,
+    tell,
+)
 from orchestrator.errors import BadInputError, StoreError
 
 app = typer.Typer(
@@ -15,6 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(full_grid.full_grid)
+app.command()(identify.identify)
 app.command()(results.status)
 app.command()(results.export)
 app.command()(pictures.report)

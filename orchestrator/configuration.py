@@ -1,28 +1,45 @@
 """Resolves an experiment from its layers: the preset, a file, `--set`, and then the flags."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import BadInputError, choose
-from orchestrator.experiment import PRESETS, Experiment
-from orchestrator.user_yaml import merge, parse_yaml, read_mapping, respell, validate
+from orchestrator.experiment import PRESETS, Experiment, grid_defaults
+from orchestrator.identify.experiment import IdentifyExperiment, identify_defaults
+from orchestrator.user_yaml import Model, merge, parse_yaml, read_mapping, respell, validate
+
+Layer = dict[str, Any]
 
 
 def resolve_experiment(
-    flags: dict[str, Any], config: Path | None = None, assignments: Sequence[str] = ()
+    flags: Layer, config: Path | None = None, assignments: Sequence[str] = ()
 ) -> Experiment:
+    return _resolve(Experiment, grid_defaults, flags, config, assignments)
+
+
+def resolve_identification(
+    flags: Layer, config: Path | None = None, assignments: Sequence[str] = ()
+) -> IdentifyExperiment:
+    return _resolve(IdentifyExperiment, identify_defaults, flags, config, assignments)
+
+
+def _resolve(
+    model: type[Model],
+    defaults: Callable[[str, Layer], list[Layer]],
+    flags: Layer,
+    config: Path | None,
+    assignments: Sequence[str],
+) -> Model:
     """Flags whose value is None were not given."""
     layers = [read_mapping(config)] if config else []
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not equals:
-            raise BadInputError(f"--set takes KEY=VALUE, as in train.ppo.steps=1000, not {key!r}")
+            raise BadInputError(f"--set takes KEY=VALUE, as in seeds=3, not {key!r}")
         layers.append({key: parse_yaml(value, f"the value of --set {key}")})
     layers.append({name: value for name, value in flags.items() if value is not None})
-    given: dict[str, Any] = {}
-    for layer in layers:
-        given = merge(given, respell(Experiment, layer))
+    given = reduce(merge, (respell(model, layer) for layer in layers))
     preset = choose("preset", str(given.get("preset", "standard")), PRESETS)
-    defaults = merge({"speeds": Experiment().speeds}, PRESETS[preset])
-    return validate(Experiment, merge(defaults, given))
+    return validate(model, reduce(merge, [*defaults(preset, given), given]))

@@ -33,43 +33,43 @@ def _keyword(value: Any) -> Any:
     return plain(value) if isinstance(value, str) else value
 
 
-_Keyword = BeforeValidator(_keyword)
-_Listed = BeforeValidator(_items)
-_Distinct = AfterValidator(lambda items: tuple(dict.fromkeys(items)))
+Keyword = BeforeValidator(_keyword)
+Listed = BeforeValidator(_items)
+Distinct = AfterValidator(lambda items: tuple(dict.fromkeys(items)))
 _Delay = Annotated[float, AfterValidator(lambda s: round(delay_steps(s) * CONTROL_PERIOD, 6))]
-_Names = Annotated[tuple[str, ...], Field(min_length=1), _Listed, _Distinct]
+Names = Annotated[tuple[str, ...], Field(min_length=1), Listed, Distinct]
 
 
 class Studies(Data):
     along_training: bool = Field(False, description="also test each check's module on every robot")
     episodes: int = Field(200, ge=1, le=10_000, description="episodes for each of those tests")
-    latent_sizes: Annotated[tuple[Annotated[int, Field(ge=2, le=64)], ...], _Listed, _Distinct] = (
+    latent_sizes: Annotated[tuple[Annotated[int, Field(ge=2, le=64)], ...], Listed, Distinct] = (
         Field((), description="also found the space with each of these sizes")
     )
 
 
 class Experiment(Data):
-    preset: Annotated[Preset, _Keyword] = Field("standard", description="the other defaults")
-    robots: _Names = Field(("panda", "ur10", "braccio"), description="sources and targets")
-    sources: _Names | None = Field(None, description="the robots to train on; by default, all")
-    tasks: _Names | None = Field(None, description="by default, every built-in task")
+    preset: Annotated[Preset, Keyword] = Field("standard", description="the other defaults")
+    robots: Names = Field(("panda", "ur10", "braccio"), description="sources and targets")
+    sources: Names | None = Field(None, description="the robots to train on; by default, all")
+    tasks: Names | None = Field(None, description="by default, every built-in task")
     methods: Annotated[
-        tuple[Annotated[Method, _Keyword], ...], Field(min_length=1), _Listed, _Distinct
+        tuple[Annotated[Method, Keyword], ...], Field(min_length=1), Listed, Distinct
     ] = Field(("latent",), description="how a module meets a robot")
     align: Annotated[
-        tuple[Annotated[Alignment, _Keyword], ...], Field(min_length=1), _Listed, _Distinct
+        tuple[Annotated[Alignment, Keyword], ...], Field(min_length=1), Listed, Distinct
     ] = Field(("time",), description="how the `latent` method pairs states")
-    delays: Annotated[tuple[_Delay, ...], Field(min_length=1), _Listed, _Distinct] | None = Field(
+    delays: Annotated[tuple[_Delay, ...], Field(min_length=1), Listed, Distinct] | None = Field(
         None, description="seconds; by default, each task's own"
     )
     delay_modes: Annotated[
-        tuple[Annotated[DelayMode, _Keyword], ...], Field(min_length=1), _Listed, _Distinct
+        tuple[Annotated[DelayMode, Keyword], ...], Field(min_length=1), Listed, Distinct
     ] = Field(("unaware", "history"), description="what modules know of the delay")
     seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
     seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
     episodes: int = Field(1000, ge=1, le=1_000_000, description="evaluation episodes for each cell")
     finetune: bool = Field(False, description="also fine-tune each transfer on its target")
-    founders: Annotated[tuple[str, str], _Listed] = Field(
+    founders: Annotated[tuple[str, str], Listed] = Field(
         ("braccio", "panda"), description="found the latent space; others are fitted to the first"
     )
     speeds: dict[str, Annotated[PositiveFloat, Field(ge=0.25, le=2)]] = Field(
@@ -139,3 +139,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "finetuning": {"steps": 3_000_000, "learning_rate": 3e-4},
     },
 }
+
+
+def grid_defaults(preset: str, _: dict[str, Any]) -> list[dict[str, Any]]:
+    """The layers under what the user gave."""
+    return [{"speeds": Experiment().speeds}, PRESETS[preset]]

@@ -6,7 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from orchestrator.matrices import TextTable, result_tables
+from orchestrator.matrices import TextTable
+from orchestrator.stored_run import Table
 from orchestrator.tables import to_parquet
 
 _LATEX = {
@@ -76,19 +77,17 @@ def csv_bytes(results: pd.DataFrame) -> bytes:
     return guarded.rename(columns=guard).to_csv(index=False).encode()
 
 
-def _document(
-    render: Callable[[TextTable], str], preamble: str = ""
-) -> Callable[[pd.DataFrame], bytes]:
-    return lambda results: (preamble + "\n".join(map(render, result_tables(results)))).encode()
+def _document(render: Callable[[TextTable], str], preamble: str = "") -> Callable[[Table], bytes]:
+    return lambda table: (preamble + "\n".join(map(render, table.texts()))).encode()
 
 
-FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
+FORMATS: dict[str, Callable[[Table], bytes]] = {
     "md": _document(markdown),
-    "csv": csv_bytes,
-    "json": lambda results: results.to_json(
+    "csv": lambda table: csv_bytes(table.rows),
+    "json": lambda table: table.rows.to_json(
         orient="records", indent=1, double_precision=15
     ).encode(),
-    "parquet": to_parquet,
+    "parquet": lambda table: to_parquet(table.rows),
     "latex": _document(latex, "% Needs \\usepackage{booktabs}\n"),
 }
 SUFFIXES = {f".{name}": name for name in FORMATS} | {".tex": "latex"}

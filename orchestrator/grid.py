@@ -6,25 +6,33 @@ from pathlib import Path
 from orchestrator.errors import BadInputError, StoreError
 from orchestrator.frontier import Frontier
 from orchestrator.grid_record import GridRecord
-from orchestrator.plan import Plan
+from orchestrator.opening import run_of
+from orchestrator.planned import Planned
 from orchestrator.progress import show_progress
 from orchestrator.report.page import report_html
-from orchestrator.run import Run
 from orchestrator.store import Manifest, Store
+from orchestrator.stored_run import StoredRun
 from orchestrator.tensorboard import save_curves
 
 #: An output found damaged while the grid runs is rebuilt in another round, up to this many.
 _ROUNDS = 3
+_SUMMARIES = (
+    "results.parquet",
+    "report.html",
+    "alignments.parquet",
+    "relevance.parquet",
+    "identifier.parquet",
+)
 
 
-def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) -> Run:
+def run_plan(plan: Planned, store: Store, address: str | None, command: list[str]) -> StoredRun:
     """Compute the steps that the store lacks. Ray is not started if there are none."""
     record = GridRecord.of(plan, command)
     try:
         record.keep(store)
     except StoreError as error:
         raise BadInputError(str(error)) from None
-    for key, parquet in plan.spaces.imports.items():
+    for key, parquet in plan.imports.items():
         files = {"reaching.parquet": parquet}
         store.commit(Manifest.of(plan.steps[key], {}, files, {}), files)
     frontier = Frontier(plan.steps, store)
@@ -35,15 +43,15 @@ def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) 
 
         with connect(address, store) as scratch:
             record.make_latest(store)
-            for outdated in ("results.parquet", "report.html"):
+            for outdated in _SUMMARIES:
                 store.storage.delete(outdated)
             try:
                 _run_rounds(frontier, store, scratch)
             except KeyboardInterrupt:
                 with contextlib.suppress(StoreError):
-                    Run(store, record).save_tables()
+                    run_of(store, record).save_tables()
                 raise
-    run = Run(store, record)
+    run = run_of(store, record)
     run.save_tables()
     save_curves(run)
     store.storage.write("report.html", report_html(run).encode())

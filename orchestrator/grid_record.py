@@ -3,16 +3,14 @@
 import platform
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
 from orchestrator.errors import BadInputError
+from orchestrator.planned import Planned, Study
 from orchestrator.step import json_digest
 from orchestrator.store import Store, Stored, check_format
-
-if TYPE_CHECKING:
-    from orchestrator.plan import Plan
 
 _PACKAGES = (
     "skill-transfer-orchestrator ray torch mujoco gymnasium numpy scipy pandas pyarrow tslearn"
@@ -27,6 +25,7 @@ def package_versions() -> dict[str, str]:
 
 
 class GridRecord(Stored):
+    study: Study
     asked_at: str
     command: list[str]
     settings: dict[str, Any]
@@ -35,26 +34,25 @@ class GridRecord(Stored):
     #: Each step's label by its key, which begins with its stage.
     steps: dict[str, str]
     cells: list[dict[str, Any]]
-    bases: list[dict[str, Any]]
-    along_training: list[dict[str, Any]]
-    latent_sizes: list[dict[str, Any]]
+    bases: list[dict[str, Any]] = []
+    along_training: list[dict[str, Any]] = []
+    latent_sizes: list[dict[str, Any]] = []
+    relevance: list[dict[str, Any]] = []
     #: For pictures: where each robot's meshes were, by its name.
-    meshes: dict[str, list[dict[str, Any]]]
+    meshes: dict[str, list[dict[str, Any]]] = {}
 
     @staticmethod
-    def of(plan: "Plan", command: list[str]) -> "GridRecord":
+    def of(plan: Planned, command: list[str]) -> "GridRecord":
         return GridRecord(
+            study=plan.study,
             asked_at=datetime.now(UTC).isoformat(timespec="seconds"),
             command=command,
-            settings=plan.experiment.model_dump(),
+            settings=plan.settings,
             versions=package_versions(),
             notes=plan.notes,
             steps={key: step.label for key, step in plan.steps.items()},
             cells=[cell._asdict() for cell in plan.cells],
-            bases=[fitted._asdict() for fitted in plan.spaces.fitted],
-            along_training=[cell._asdict() for cell in plan.along_training],
-            latent_sizes=[fitted._asdict() for fitted in plan.spaces.latent_sizes],
-            meshes={r.name: [mesh.model_dump() for mesh in r.meshes] for r in plan.robots},
+            **plan.details(),
         )
 
     @staticmethod
@@ -62,7 +60,7 @@ class GridRecord(Stored):
         where = store.storage.location
         content = store.storage.read(name)
         if content is None:
-            raise BadInputError(f"{where} holds no run; give what full-grid was given as --out")
+            raise BadInputError(f"{where} holds no run; give what was given as --out")
         check_format(content, where)
         try:
             return GridRecord.model_validate_json(content)

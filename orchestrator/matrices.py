@@ -130,3 +130,12 @@ def _mean_steps(steps: pd.Series) -> str:
 def result_tables(results: pd.DataFrame) -> list[TextTable]:
     comparison = method_table(results)
     return [*matrix_tables(results), *([comparison] if comparison else [])]
+
+
+def alignment_tables(alignments: pd.DataFrame) -> list[TextTable]:
+    errors = alignments.groupby(["robot", "alignment"], sort=False)
+    means = errors[["cross_decoding_error", "reconstruction_error"]].mean()
+    rows = [[*names, *(f"{error:.3f}" for error in row)] for names, row in means.iterrows()]
+    title = "Held-out error, as a share of the states' spread"
+    header = ["robot", "alignment", "cross-decoding", "reconstruction"]
+    return [TextTable(title, header, rows, 2)] if rows else []

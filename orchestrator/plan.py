@@ -11,14 +11,14 @@ from envs.placement import place
 from envs.tasks import TASKS
 from orchestrator.errors import BadInputError, choose
 from orchestrator.experiment import Experiment
+from orchestrator.planned import Planned, check_size
 from orchestrator.roster import Entrant, resolve_robot, resolve_robots
 from orchestrator.space_plan import BodyKeys, SpacePlan
 from orchestrator.step import Step
 from orchestrator.task_code import TaskCode, resolve_task
 
-LARGEST_GRID = 100_000
 #: Rough seconds of one core for a control step.
-_TRAINING_COST, _PLAYING_COST = 1.5e-4, 7e-5
+_TRAINING_COST, _PLAYING_COST = 1.2e-4, 6e-5
 
 
 class Cell(NamedTuple):
@@ -46,21 +46,18 @@ class _Family(NamedTuple):
     seed: int
 
 
-class Plan:
-    """`steps` is in an order that puts every step after its inputs."""
+class Plan(Planned):
+    study = "full-grid"
 
     def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
         self.experiment = experiment
         self.robots = resolve_robots(experiment.robots)
         self.tasks = list(dict.fromkeys(map(resolve_task, experiment.tasks or TASKS)))
-        self.steps: dict[str, Step] = {}
-        self.cells: list[Cell] = []
-        #: What was left out of the grid, and why.
-        self.notes: list[str] = []
         #: The along-training study's steps: each one's cell, without delay, and key.
         self.along_training: list[Cell] = []
         founders = [resolve_robot(name) for name in experiment.founders]
-        self.spaces = SpacePlan(experiment, founders, self.robots, self._add)
+        self.spaces = SpacePlan(experiment, founders, self.robots, self)
         names = [robot.name for robot in self.robots]
         self._sources = [choose("source", name, names) for name in experiment.sources or names]
         self._able = {task: self._able_robots(task) for task in self.tasks}
@@ -71,15 +68,15 @@ class Plan:
         if not self.cells:
             raise BadInputError(f"nothing to run: {'; '.join(self.notes)}")
         for robot in [*self.robots, *founders]:
-            self._check_fitness(robot)
+            check_fitness(robot, self.tasks)
 
-    def _check_fitness(self, robot: Entrant) -> None:
-        tasks = {task.name: task.load() for task in self.tasks if not task.sources}
-        if robot.path and (reason := shortcoming(place(robot.arm), tasks)):
-            raise BadInputError(f"{robot.name} cannot do the tasks: {reason}")
-
-    def _add(self, step: Step) -> str:
-        return self.steps.setdefault(step.key, step).key
+    def details(self) -> dict[str, Any]:
+        return {
+            "bases": [fitted._asdict() for fitted in self.spaces.fitted],
+            "along_training": [cell._asdict() for cell in self.along_training],
+            "latent_sizes": [fitted._asdict() for fitted in self.spaces.latent_sizes],
+            "meshes": {r.name: [mesh.model_dump() for mesh in r.meshes] for r in self.robots},
+        }
 
     def _able_robots(self, task: TaskCode) -> list[Entrant]:
         able = [robot for robot in self.robots if task.load().planar or not robot.arm.planar]
@@ -105,11 +102,7 @@ class Plan:
         pairs = sum(len(able) ** 2 * len(self._delays(task)) for task, able in self._able.items())
         repeats = (len(self._variants()), len(experiment.delay_modes), experiment.seeds)
         cells = pairs * math.prod(repeats) * (1 + experiment.finetune)
-        if cells > LARGEST_GRID:
-            raise BadInputError(
-                f"the grid has up to {cells:,} cells and the limit is {LARGEST_GRID:,};"
-                " ask for fewer seeds, robots or delays at a time"
-            )
+        check_size(cells, "seeds, robots or delays")
 
     def _families(self) -> Iterator[_Family]:
         experiment = self.experiment
@@ -177,7 +170,7 @@ class Plan:
         cost: float = 1.0,
     ) -> str:
         inputs = body.inputs | ({"module": module} if module else {})
-        return self._add(Step(stage, settings | {"bases": body.kind}, inputs, label, cost))
+        return self.add(Step(stage, settings | {"bases": body.kind}, inputs, label, cost))
 
     def _train(self, family: _Family, source: str, body: BodyKeys, longest: int) -> str:
         train = self.experiment.train
@@ -187,7 +180,8 @@ class Plan:
             "train": train.model_dump(),
         }
         label = f"{_describe(family)} {source}"
-        return self._step("train", settings, body, None, label, train.ppo.steps * _TRAINING_COST)
+        steps = min(train.ppo.steps, 2 * train.settling_steps if train.settled_at else math.inf)
+        return self._step("train", settings, body, None, label, steps * _TRAINING_COST)
 
     def _finetune(
         self, family: _Family, module: str, body: BodyKeys, longest: int, label: str
@@ -223,6 +217,13 @@ class Plan:
         steps = episodes * family.task.load().steps * self.experiment.train.validations
         settings = _common(family) | {"episodes": episodes}
         return self._step("along-training", settings, body, module, label, steps * _PLAYING_COST)
+
+
+def check_fitness(robot: Entrant, tasks: list[TaskCode]) -> None:
+    """Refuse a user's arm on which the scripted experts fail."""
+    built_in = {task.name: task.load() for task in tasks if not task.sources}
+    if robot.path and (reason := shortcoming(place(robot.arm), built_in)):
+        raise BadInputError(f"{robot.name} cannot do the tasks: {reason}")
 
 
 def _common(family: _Family) -> dict[str, Any]:

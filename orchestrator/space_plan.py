@@ -1,6 +1,5 @@
 """The part of a plan that gives each robot its bases: mounts, recordings and alignments."""
 
-from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from envs.reaching import reaching_goals, reaching_seconds
 from orchestrator.datasets import GOAL_SEED
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.experiment import Experiment
+from orchestrator.planned import Planned
 from orchestrator.roster import Entrant
 from orchestrator.step import Step
 from pipelines.settings import BasesSettings
@@ -49,7 +49,7 @@ class SpacePlan:
         experiment: Experiment,
         founders: list[Entrant],
         robots: list[Entrant],
-        add: Callable[[Step], str],
+        plan: Planned,
     ) -> None:
         if founders[0].arm == founders[1].arm or any(robot.arm.planar for robot in founders):
             raise BadInputError("founders must be two different arms with five joints or more")
@@ -60,13 +60,11 @@ class SpacePlan:
         self._speeds = {plain(name): speed for name, speed in experiment.speeds.items()}
         self._experiment = experiment
         self._founders = founders
-        self._add = add
+        self._add, self._imports = plan.add, plan.imports
         self._mounts: dict[Entrant, str] = {}
         self._fitted: dict[tuple[Entrant, str, int], Fitted] = {}
         #: The founders' VAEs in the latent-size study.
         self.latent_sizes: list[Fitted] = []
-        #: The Parquet of each `import` step, which the driver stores itself.
-        self.imports: dict[str, bytes] = {}
 
     @property
     def fitted(self) -> list[Fitted]:
@@ -114,7 +112,7 @@ class SpacePlan:
         if robot.dataset:
             _check_pairing(robot, partner, alignment)
             step = Step("import", {"checksum": robot.dataset.checksum}, label=robot.name)
-            self.imports[step.key] = robot.dataset.parquet
+            self._imports[step.key] = robot.dataset.parquet
             return self._add(step)
         seed = GOAL_SEED if partner.dataset else seed
         settings = {

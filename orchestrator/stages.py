@@ -5,7 +5,7 @@ evaluate.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,8 @@ from envs.arm import Arm
 from envs.placement import place, reachable_share
 from envs.robot import flying_tool
 from orchestrator.checkpoints import StoredCheckpoints
+from orchestrator.identify import stages as identify
+from orchestrator.step import Output
 from orchestrator.step_inputs import StepInputs
 from orchestrator.tables import to_parquet
 from orchestrator.weights import trained_bytes, vae_bytes
@@ -27,11 +29,6 @@ from pipelines.trained import Trained
 from rllib_models.settings import PpoSettings
 
 _SIDES = ("first", "second")
-
-
-class Output(NamedTuple):
-    files: dict[str, bytes]
-    figures: dict[str, Any]
 
 
 def _mount(given: StepInputs, _: StoredCheckpoints) -> Output:
@@ -165,6 +162,7 @@ _STAGES: dict[str, Callable[[StepInputs, StoredCheckpoints], Output]] = {
     "finetune": _finetune,
     "evaluate": _evaluate,
     "along-training": _along_training,
+    **identify.STAGES,
 }
 
 

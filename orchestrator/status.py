@@ -7,13 +7,13 @@ from orchestrator.export import plain_text
 from orchestrator.frontier import BLOCKED
 from orchestrator.grid_record import stage_of
 from orchestrator.matrices import MISSING, TextTable
-from orchestrator.run import Run
+from orchestrator.stored_run import StoredRun
 from orchestrator.tables import from_parquet
 
 _STATES = ("done", "failed", "pending")
 
 
-def status_of(run: Run) -> dict[str, Any]:
+def status_of(run: StoredRun) -> dict[str, Any]:
     committed = run.store.committed()
     stages: dict[str, dict[str, Any]] = {}
     for key in run.record.steps:

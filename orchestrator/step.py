@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 #: Raise a stage's version whenever the same settings and inputs would give another output. That
 #: includes changes to the scenes, the tasks and the networks that it uses.
@@ -19,10 +19,14 @@ STAGE_VERSIONS = {
     "finetune": 1,
     "evaluate": 1,
     "along-training": 1,
+    "universal": 1,
+    "identifier": 1,
+    "assess": 1,
+    "relevance": 1,
 }
 
 #: The stages that run as Tune trials. The others are Ray tasks.
-TRIAL_STAGES = ("finetune", "evaluate")
+TRIAL_STAGES = ("finetune", "evaluate", "assess", "relevance")
 
 
 def digest(content: bytes) -> str:
@@ -48,3 +52,8 @@ class Step:
     def key(self) -> str:
         identity = [STAGE_VERSIONS[self.stage], self.settings, self.inputs]
         return f"{self.stage}-{json_digest(identity)[:20]}"
+
+
+class Output(NamedTuple):
+    files: dict[str, bytes]
+    figures: dict[str, Any]

@@ -28,7 +28,7 @@ class StepInputs:
         """What a finished step was given."""
         return StepInputs(store, manifest.settings, manifest.inputs)
 
-    def _read(self, role: str, name: str) -> bytes:
+    def read(self, role: str, name: str) -> bytes:
         return self.store.read(self.manifests[role], name)
 
     @property
@@ -37,7 +37,7 @@ class StepInputs:
 
     @cached_property
     def robot(self) -> Robot:
-        return Robot.model_validate_json(self._read("robot", "robot.json"))
+        return Robot.model_validate_json(self.read("robot", "robot.json"))
 
     @cached_property
     def body(self) -> Body:
@@ -50,14 +50,14 @@ class StepInputs:
 
     @cached_property
     def trained(self) -> Trained:
-        return load_trained(self._read("module", "module.safetensors"))
+        return load_trained(self.read("module", "module.safetensors"))
 
     @property
     def policy(self) -> Policy:
         return self.body.policy(self.trained.module)
 
     def vae(self, role: str, side: str) -> Vae:
-        return load_vae(self._read(role, f"{side}.safetensors"))
+        return load_vae(self.read(role, f"{side}.safetensors"))
 
     def recording(self, role: str) -> Recording:
-        return Recording.from_frame(from_parquet(self._read(role, "reaching.parquet")))
+        return Recording.from_frame(from_parquet(self.read(role, "reaching.parquet")))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from tensorboardX import SummaryWriter
 
-from orchestrator.run import Run
+from orchestrator.stored_run import StoredRun
 
 
-def save_curves(run: Run) -> None:
+def save_curves(run: StoredRun) -> None:
     written = run.store.storage.files("tensorboard")
     for key, manifest in run.manifests.items():
-        if manifest.stage not in ("train", "finetune"):
+        if manifest.stage not in ("train", "finetune", "universal"):
             continue
         label = re.sub(r"[^A-Za-z0-9-]+", "_", run.record.steps[key])[:150]
         if (name := f"{label}.{key}/events.out.tfevents.0") in written:

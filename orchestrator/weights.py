@@ -11,9 +11,16 @@ from torch import Tensor
 
 from orchestrator.store import FORMAT_VERSION
 from pipelines.trained import Trained
+from rllib_models.identifier import Identifier, IdentifierShape
 from rllib_models.settings import VaeSettings
 from rllib_models.task_module import ModuleShape, TaskModule
+from rllib_models.universal import UniversalPolicy, UniversalShape
 from rllib_models.vae import Vae, make_vae
+
+_MODULES: dict[str, tuple[Any, Any]] = {
+    "TaskModule": (TaskModule, ModuleShape),
+    "UniversalPolicy": (UniversalPolicy, UniversalShape),
+}
 
 
 def _pack(tensors: dict[str, Tensor], **description: Any) -> bytes:
@@ -26,6 +33,18 @@ def _unpack(content: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
     tensors = safetensors.torch.load(content)
     header = json.loads(content[8 : 8 + int(np.frombuffer(content, "<u8", 1)[0])])
     return tensors, json.loads(header["__metadata__"]["description"])
+
+
+def _flat(groups: dict[str, dict[str, Tensor]]) -> dict[str, Tensor]:
+    return {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
+
+
+def _groups(tensors: dict[str, Tensor]) -> dict[str, dict[str, Tensor]]:
+    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for path, tensor in sorted(tensors.items()):
+        group, _, name = path.rpartition("/")
+        groups[group][name] = tensor
+    return groups
 
 
 def vae_bytes(vae: Vae) -> bytes:
@@ -46,21 +65,38 @@ def trained_bytes(trained: Trained, resumable: bool = False) -> bytes:
     groups |= {f"snapshot/{steps}": weights for steps, weights in trained.snapshots.items()}
     if resumable:
         groups |= {f"optimizer/{number}": state for number, state in trained.optimizer.items()}
-    tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
-    return _pack(tensors, shape=trained.module.shape.model_dump(), curve=trained.curve)
+    return _pack(
+        _flat(groups),
+        kind=type(trained.module).__name__,
+        shape=trained.module.shape.model_dump(),
+        curve=trained.curve,
+    )
 
 
 def load_trained(content: bytes) -> Trained:
     tensors, description = _unpack(content)
-    groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
-    for path, tensor in sorted(tensors.items()):
-        group, _, name = path.rpartition("/")
-        groups[group][name] = tensor
+    groups, (kind, shape) = _groups(tensors), _MODULES[description["kind"]]
     with torch.random.fork_rng(devices=[]):
-        module = TaskModule(ModuleShape.model_validate(description["shape"]))
+        module = kind(shape.model_validate(description["shape"]))
     module.load_state_dict(groups["module"])
 
     def numbered(kind: str) -> dict[int, dict[str, Tensor]]:
         return {int(g.partition("/")[2]): t for g, t in groups.items() if g.startswith(f"{kind}/")}
 
     return Trained(module, description["curve"], numbered("snapshot"), numbered("optimizer"))
+
+
+def identifiers_bytes(rounds: list[Identifier]) -> bytes:
+    """Tensors are named `ROUND/…`, from 1."""
+    groups = {str(number): each.state_dict() for number, each in enumerate(rounds, 1)}
+    return _pack(_flat(groups), shape=rounds[0].shape.model_dump())
+
+
+def load_identifiers(content: bytes) -> list[Identifier]:
+    tensors, description = _unpack(content)
+    groups, shape = _groups(tensors), IdentifierShape.model_validate(description["shape"])
+    with torch.random.fork_rng(devices=[]):
+        rounds = [Identifier(shape) for _ in groups]
+    for number, identifier in enumerate(rounds, 1):
+        identifier.load_state_dict(groups[str(number)])
+    return rounds

@@ -32,7 +32,7 @@ def updates(
             progress.curve[-1] |= algorithm.figures
             yield progress.curve[-1]
             progress.optimizer = optimizer.state_dict()["state"]
-            if checkpoints:
+            if checkpoints and training.resumable:
                 checkpoints.offer(progress)
     finally:
         algorithm.stop()

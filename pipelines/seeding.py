@@ -15,6 +15,8 @@ class Stream(IntEnum):
     VALIDATION = 4
     EVALUATION = 5
     FINETUNING = 6
+    IDENTIFIER = 7
+    RELEVANCE = 8
 
 
 @contextlib.contextmanager

@@ -22,8 +22,6 @@ class Trained(Generic[Module]):
     snapshots: dict[int, dict[str, Tensor]] = field(default_factory=dict)
     #: Adam's state, by parameter number.
     optimizer: dict[int, dict[str, Tensor]] = field(default_factory=dict)
-    #: The state of episodes that run on from one batch into the next.
-    episodes: dict[str, Tensor] = field(default_factory=dict)
 
     @property
     def steps(self) -> int:

@@ -9,14 +9,13 @@ from torch import Tensor, nn
 from envs.arm import Arm
 from envs.delay import Delayed, Observation
 from envs.environment import Environment
+from envs.task import OFFSET_SCALES
 from envs.workspace import CONTROL_PERIOD
 from rllib_models.bases import Bases
 from rllib_models.settings import ModuleSettings
 from rllib_models.task_module import DelayMode, ModuleShape, TaskModule
 
-#: Each offset is squashed at these scales, so that millimetres and decimetres are both in view.
-_OFFSET_SCALES = (0.015, 0.06, 0.25)
-#: Likewise for how far the commands in flight move the shared state.
+#: How far the commands in flight move the shared state is squashed at these scales.
 _TRAVEL_SCALES = (0.15, 2.0)
 
 
@@ -72,7 +71,7 @@ def task_features(shape: ModuleShape, task: Tensor) -> Tensor:
         for name, origin in shape.offsets
     ]
     offsets = torch.cat(differences, dim=-1)
-    return torch.cat([task, *(torch.tanh(offsets / scale) for scale in _OFFSET_SCALES)], dim=-1)
+    return torch.cat([task, *(torch.tanh(offsets / scale) for scale in OFFSET_SCALES)], dim=-1)
 
 
 def module_features(

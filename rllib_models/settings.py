@@ -58,3 +58,19 @@ class PpoSettings(OptimiserSettings):
         0.2, ge=0, lt=1, description="how much the servos' lag and gain vary between episodes"
     )
     reward: Literal["shaped", "thesis"] = Field("shaped", description="which of a task's rewards")
+
+
+class UniversalSettings(Data):
+    hidden: Layers = Field((64, 64), description="widths of the actor's and the critic's layers")
+    initial_log_std: float = Field(-0.7, ge=-5, le=2, description="exploration at the start")
+
+
+class EmbeddingSettings(Data):
+    hidden: Layers = Field((16,), description="widths of the encoder's and decoder's layers")
+    kl: float = Field(1e-3, ge=0, description="β, beside PPO's loss")
+    reconstruction: float = Field(
+        0.001, ge=0, le=1, description="how much of the reconstruction gradient reaches the encoder"
+    )
+    decoder_spread: bool = Field(
+        True, description="draws from the prior get the decoder's residuals added"
+    )

@@ -41,6 +41,11 @@ class Training(ABC):
     def sample(self) -> Rollout:
         """Play `batch_size` control steps."""
 
+    @property
+    def resumable(self) -> bool:
+        """Whether the next batch needs nothing of the last one's episodes."""
+        return True
+
     def random_numbers(self) -> tuple[np.random.Generator, torch.Generator]:
         rng = np.random.default_rng([*self.seed, self.iteration])
         return rng, torch.Generator().manual_seed(int(rng.integers(2**62)))

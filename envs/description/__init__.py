@@ -1,4 +1,4 @@
-"""Reads an arm from a URDF, xacro or MJCF file. Nothing here depends on a file's or joint's name."""
+"""Reads an arm from a URDF, xacro or MJCF file. Nothing depends on a file's or joint's name."""
 
 from envs.description.document import DescriptionError
 from envs.description.extraction import Described, Mesh, describe

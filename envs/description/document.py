@@ -91,7 +91,7 @@ def _expand_xacro(path: Path) -> ElementTree.Element:
 
 
 def _prepare_urdf(root: ElementTree.Element) -> dict[str, float]:
-    """Check that the links form a tree, ask MuJoCo to keep them all, and return the speed limits."""
+    """Check that the links form a tree, have MuJoCo keep them all, and return the speed limits."""
     if len(root.findall("link")) > MOST_BODIES:
         raise DescriptionError(f"it has over {MOST_BODIES} links, which is the limit")
     parents: dict[str, str] = {}

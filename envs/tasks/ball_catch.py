@@ -86,7 +86,7 @@ class BallCatch(Task):
         self._before = self.ball.copy(), self.ball_velocity.copy()
 
     def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
-        """Short steps while a fast ball could meet the basket; in a long one it would go through."""
+        """Short steps while a fast ball could meet the basket; in a long one it would pass."""
         relative = self.ball_velocity - self._basket_velocity
         speed = norm(relative)
         midway = self.ball - self.basket + relative * CONTROL_PERIOD / 2

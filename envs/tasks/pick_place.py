@@ -90,7 +90,7 @@ class PickPlace(Task):
         return np.where((closing > 0.15) & (room < closing * CONTROL_PERIOD), 0.01, TIMESTEP)
 
     def observe(self) -> dict[str, np.ndarray]:
-        """`aim` follows from the rest: the cube's top, or where the tool would put it on the goal."""
+        """`aim` is derived: the cube's top, or where the tool would put it on the goal."""
         tool, held = self.simulation.tool_position, self.held[:, None]
         aim = np.where(held, tool + self.goal - self.cube, self.cube + _TOP)
         return {"tool": tool, "cube": self.cube, "goal": self.goal, "held": held, "aim": aim}

@@ -10,7 +10,7 @@ from orchestrator.errors import BadInputError
 
 RunArgument = Annotated[
     str,
-    typer.Argument(metavar="RUN", help="What full-grid was given as --out.", show_default=False),
+    typer.Argument(metavar="RUN", help="What was given as --out.", show_default=False),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -17,11 +17,11 @@ def report(
     figure_format: Annotated[str, typer.Option(help="pdf, svg or png.")] = "pdf",
 ) -> None:
     """Write the run as one HTML file that works offline."""
+    from orchestrator.opening import open_run
     from orchestrator.report.page import figure_files, report_html
-    from orchestrator.run import Run
 
     figure_format = choose("figure format", figure_format, ["pdf", "svg", "png"])
-    run = Run.open(location)
+    run = open_run(location)
     page = report_html(run).encode()
     if output:
         commands.write_output(output, page)

@@ -13,10 +13,10 @@ from orchestrator.errors import BadInputError, choose
 
 def status(location: RunArgument, as_json: JsonOption = False) -> None:
     """Show how many steps are done, failed and pending, and where the time went."""
-    from orchestrator.run import Run
+    from orchestrator.opening import open_run
     from orchestrator.status import status_of, status_text
 
-    found = status_of(Run.open(location))
+    found = status_of(open_run(location))
     print(json.dumps(found, indent=1) if as_json else status_text(found).rstrip())
 
 
@@ -29,19 +29,23 @@ def export(
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option(show_default="standard output")] = None,
+    table: Annotated[
+        str, typer.Option(help="results; alignments; after identify, relevance or identifier.")
+    ] = "results",
 ) -> None:
     """Write the results: matrices as md or latex, rows as csv, json or parquet."""
     from orchestrator.export import FORMATS, SUFFIXES
-    from orchestrator.run import Run
+    from orchestrator.opening import open_run
 
     implied = SUFFIXES.get(output.suffix.lower(), "md") if output else "md"
     format_name = choose("format", format_name or implied, FORMATS)
     if format_name == "parquet" and not output and sys.stdout.isatty():
         raise BadInputError("Parquet is not text; give --output FILE")
-    run = Run.open(location)
-    if pending := len(run.record.cells) - len(run.results):
+    run = open_run(location)
+    tables = run.tables()
+    content = FORMATS[format_name](tables[choose("table", table, tables)])
+    if pending := len(run.record.cells) - len(run.cells):
         tell(f"{pending} of {len(run.record.cells)} cells have not run yet and are left out")
-    content = FORMATS[format_name](run.results)
     if output:
         write_output(output, content)
     else:

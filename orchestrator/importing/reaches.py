@@ -69,7 +69,7 @@ def _split(samples: Samples, rate: float | None) -> Iterator[_Reach]:
             raise sheet.complain(part[np.argmax(steps < 0) + 1], "time runs backwards")
         if (steps > _LONGEST_GAP).any():
             row = np.argmax(steps > _LONGEST_GAP)
-            cause = f"time jumps by {steps[row]:g} s; if it is not in seconds, name it time_ms or time_ns"
+            cause = f"time jumps by {steps[row]:g} s; name other units as time_ms or time_ns"
             raise sheet.complain(part[row + 1], cause)
         part = part[np.append(True, steps > 0)]
         number = None if samples.reaches is None else samples.reaches[part[0]]
@@ -82,7 +82,10 @@ def _in_order(reaches: list[_Reach]) -> list[_Reach]:
     first = 1 if reaches[0].number == 1 else 0
     for expected, reach in enumerate(reaches, first):
         if reach.number != expected:
-            cause = f"reach {reach.number:g} stands where {expected} should, so the pairs would be unequal"
+            cause = (
+                f"reach {reach.number:g} stands where {expected} should,"
+                " so the pairs would be unequal"
+            )
             raise reach.samples.sheet.complain(reach.rows[0], cause)
     return reaches
 

@@ -112,9 +112,9 @@ def _text(path: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
             reader = csv.reader(
                 islice(lines, skipped + 1, None), delimiter=mark, skipinitialspace=True
             )
-            rows = {skipped + 1 + reader.line_num: row for row in reader}
+            numbered = [(skipped + 1 + reader.line_num, row) for row in reader]
             # Files that were joined end to end repeat their header.
-            rows = {n: row for n, row in rows.items() if [cell.strip() for cell in row] != header}
+            rows = {n: row for n, row in numbered if [cell.strip() for cell in row] != header}
             return _sheet(path, rows, header)
         if len(words := line.split()) > 2 and all(map(_NUMBER.fullmatch, words)):
             rows = {n: line.split() for n, line in enumerate(lines[skipped:], skipped + 1)}

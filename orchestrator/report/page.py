@@ -5,23 +5,36 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import jinja2
 import matplotlib
 import yaml
 
 from orchestrator.frontier import BLOCKED
-from orchestrator.matrices import TextTable, method_table, percent
-from orchestrator.report import result_plots, training_plots
+from orchestrator.identify.run import IdentifyRun
+from orchestrator.matrices import method_table, percent
+from orchestrator.report import identify_plots, result_plots, training_plots
 from orchestrator.report.heat_tables import HeatTable, heat_tables
 from orchestrator.report.style import STYLE, Plot
 from orchestrator.run import Run
 from orchestrator.status import status_of
+from orchestrator.stored_run import StoredRun
 
 
-def _plots(run: Run) -> dict[str, list[Plot]]:
+def _plots(run: StoredRun) -> dict[str, list[Plot]]:
     """By the section that they belong to."""
     with matplotlib.rc_context(STYLE):
+        if isinstance(run, IdentifyRun):
+            return {
+                "Identification": list(identify_plots.identifier_plots(run)),
+                "Relevance": [
+                    *identify_plots.relevance_plots(run),
+                    *identify_plots.embedding_plots(run),
+                ],
+                "Learning": list(identify_plots.learning_curves(run)),
+            }
+        assert isinstance(run, Run)
         return {
             "Delay": list(result_plots.delay_plots(run.results)),
             "Methods": list(result_plots.method_plots(run.results)),
@@ -34,22 +47,14 @@ def _plots(run: Run) -> dict[str, list[Plot]]:
         }
 
 
-def figure_files(run: Run, kind: str) -> Iterator[tuple[str, bytes]]:
+def figure_files(run: StoredRun, kind: str) -> Iterator[tuple[str, bytes]]:
     uses: Counter[str] = Counter()
+    heat_maps = result_plots.heat_maps(run.results) if isinstance(run, Run) else ()
     with matplotlib.rc_context(STYLE):
-        for plot in chain(result_plots.heat_maps(run.results), *_plots(run).values()):
+        for plot in chain(heat_maps, *_plots(run).values()):
             uses[plot.name] += 1
             again = f"-{uses[plot.name]}" if uses[plot.name] > 1 else ""
             yield f"{plot.name}{again}.{kind}", plot.file(kind)
-
-
-def _alignment_table(run: Run) -> TextTable | None:
-    errors = run.alignments().groupby(["robot", "alignment"], sort=False)
-    means = errors[["cross_decoding_error", "reconstruction_error"]].mean()
-    rows = [[*names, *(f"{error:.3f}" for error in row)] for names, row in means.iterrows()]
-    title = "Held-out error, as a share of the states' spread"
-    header = ["robot", "alignment", "cross-decoding", "reconstruction"]
-    return TextTable(title, header, rows, 2) if rows else None
 
 
 def _verdict(tables: list[HeatTable]) -> str:
@@ -71,12 +76,26 @@ def _verdict(tables: list[HeatTable]) -> str:
     return verdict
 
 
-def report_html(run: Run) -> str:
+def _opening(run: StoredRun) -> dict[str, Any]:
+    """What the study's own template shows first, and the `tables` that go under sections."""
+    tables = {name: table.texts() for name, table in run.tables().items() if name != "results"}
+    if not isinstance(run, Run):
+        returns = run.tables()["results"].texts()
+        return {"returns": returns, "tables": {"Relevance": tables["relevance"]}}
     by_task: dict[str, list[HeatTable]] = {}
     for table in heat_tables(run):
         by_task.setdefault(table.task, []).append(table)
-    headline = [tables[0] for tables in by_task.values()]
-    tables = {"Methods": method_table(run.results), "Latent space": _alignment_table(run)}
+    headline = [of_task[0] for of_task in by_task.values()]
+    methods = method_table(run.results)
+    return {
+        "verdict": _verdict(headline),
+        "headline": headline,
+        "by_task": by_task,
+        "tables": {"Methods": [methods] if methods else [], "Latent space": tables["alignments"]},
+    }
+
+
+def report_html(run: StoredRun) -> str:
     status = status_of(run)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("orchestrator.report", "."),
@@ -87,14 +106,12 @@ def report_html(run: Run) -> str:
     )
     environment.filters["image"] = lambda plot: base64.b64encode(plot.file("svg")).decode()
     settings = run.record.model_dump(mode="json", include={"settings"})["settings"]
-    return environment.get_template("report.html").render(
+    return environment.get_template(f"{run.record.study}.html").render(
         record=run.record,
         status=status,
         failures=[f for f in status["failures"] if not f["error"].startswith(BLOCKED)],
-        verdict=_verdict(headline),
-        headline=headline,
-        by_task=by_task,
-        sections=[(name, plots, tables.get(name)) for name, plots in _plots(run).items() if plots],
+        sections={name: plots for name, plots in _plots(run).items() if plots},
+        **_opening(run),
         command=shlex.join(run.record.command),
         settings=yaml.safe_dump(
             settings, sort_keys=False, allow_unicode=True, default_flow_style=None

@@ -71,7 +71,10 @@ def delay_plots(results: pd.DataFrame) -> Iterator[Plot]:
                 )
             axes.set_ylim(*((-3, 103) if factor == 100 else (0, None)))
         add_legend(figure)
-        caption = f"Zero-shot {label.partition(' (')[0]} against delay: the mean over the transfers and seeds, and their range."
+        caption = (
+            f"Zero-shot {label.partition(' (')[0]} against delay: the mean over the transfers and"
+            " seeds, and their range."
+        )
         yield Plot(slug(column, "against-delay"), caption, figure)
 
 

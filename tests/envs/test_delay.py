@@ -44,7 +44,7 @@ def test_jitter_varies_the_delay_within_an_episode(robots):
     _, truths, observations = play(robots["ur10"], jitter=1)
     positions = [truth.joint_position[2, 0] for truth in truths]
     ages = {now - positions.index(observations[now].joint_position[2, 0]) for now in range(5, 13)}
-    assert 1 < len(ages) and ages <= {2, 3, 4}
+    assert len(ages) > 1 and ages <= {2, 3, 4}
 
 
 @pytest.mark.parametrize("seconds", [0.25, -1, 1.1, float("nan")])

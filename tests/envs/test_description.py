@@ -77,7 +77,8 @@ def test_mjcf_with_includes_classes_degrees_and_offset_joints_matches_mujoco(tmp
     bodies = '<site name="tip" pos="0 0 0.15"/>'
     for i, (axis, height) in reversed(list(enumerate(SIX_AXES))):
         joint = f'<joint name="j{i}" class="{axis}" pos="0 0 0.01" ref="{10 * i}"/>'
-        bodies = f'<body pos="0.01 0 {height}" euler="{5 * i} 0 0">{joint}<geom size=".03"/>{bodies}</body>'
+        inner = f'{joint}<geom size=".03"/>{bodies}'
+        bodies = f'<body pos="0.01 0 {height}" euler="{5 * i} 0 0">{inner}</body>'
     written(tmp_path, f"<mujoco><worldbody>{bodies}</worldbody></mujoco>", "parts/arm.xml")
     path = written(
         tmp_path,

@@ -64,7 +64,8 @@ def test_a_folder_without_a_run_is_refused(command, tmp_path, capsys):
 
 def test_help_imports_neither_torch_nor_ray():
     script = (
-        "import sys; from orchestrator.cli import app; app(['full-grid', '--help'], standalone_mode=False);"
+        "import sys; from orchestrator.cli import app;"
+        "app(['full-grid', '--help'], standalone_mode=False);"
         "print({'torch', 'ray', 'pandas'} & set(sys.modules))"
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout

@@ -15,7 +15,8 @@ from orchestrator.run import Run
 from tests.support import ODD_NAMES, in_process, orchestrate, require
 
 READ_CELLS = """() => [...document.querySelectorAll('td[data-source]')].map(cell => (
-    {...cell.closest('table').dataset, ...cell.dataset, shown: cell.querySelector('b').textContent}))"""
+    {...cell.closest('table').dataset, ...cell.dataset,
+     shown: cell.querySelector('b').textContent}))"""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 

@@ -60,6 +60,11 @@ def test_dtw_aligns_robots_of_unknown_speeds_and_finds_their_ratio(robots):
     aligned = found_space(slow, fast, "dtw", QUICK, 0)
     assert aligned.pairing["speed_ratio"].median() == pytest.approx(1.4, rel=0.05)
     assert disagreement(*map(Body, (robots["ur10"], robots["braccio"]), aligned.vaes)) < 0.15
+    # An encoder that leant on a joint which hardly moves would magnify any stray from the paths.
+    for vae in aligned.vaes:
+        round_trip = torch.nn.Sequential(vae.encoder, vae.decoder)
+        jacobian = torch.func.jacfwd(round_trip)(torch.zeros(vae.dof))
+        assert torch.linalg.matrix_norm(jacobian, 2) < 1.5
 
 
 def test_recordings_that_do_not_pair_fail_loudly(recordings):

@@ -22,13 +22,13 @@ def success(body, module, delay=0):
 
 @pytest.fixture(scope="module")
 def trained(bodies, ray_running):
-    settings = TrainSettings(ppo={"steps": 120_000}, validations=2)
+    settings = TrainSettings(settling_steps=60_000)
     return train(PEG, bodies["ur10"], "history", 3, settings, seed=0)
 
 
 def test_a_module_learns_the_peg_and_transfers_it_after_a_trip_through_the_store(bodies, trained):
     module = load_trained(trained_bytes(trained)).module
-    assert trained.steps == 120_000
+    assert trained.steps == trained.steps_to(0.98) + 60_000 < 250_000
     assert trained.curve[0]["success_rate"] < 0.1
     for body in bodies.values():
         assert success(body, module) >= 0.85

@@ -4,11 +4,12 @@ import torch
 from torch.distributions import Normal
 from torch.distributions import kl_divergence as torch_kl
 
-from rllib_models.learner import clipped_surrogate
+from rllib_models.actor_critic import ActorCritic, Minibatch, PpoGradient, log_probability
 from rllib_models.losses import kl_divergence, paired_loss, soft_dtw_divergence
 from rllib_models.networks import RunningMoments
-from rllib_models.sampler import advantages, log_probability
 from rllib_models.settings import LossWeights, VaeSettings
+from rllib_models.training import advantages
+from rllib_models.universal import UniversalPolicy, UniversalShape
 from rllib_models.vae import make_vae
 
 
@@ -18,15 +19,35 @@ def seeded():
 
 
 def test_advantages_worked_out_on_paper():
-    rewards, values = torch.tensor([[1.0], [0.0], [2.0]]), torch.tensor([[0.5], [1.0], [1.0]])
-    # The errors are 1 + 0.5 - 0.5, 0 + 0.5 - 1 and 2 - 1, and each counts a quarter a step back.
-    assert advantages(rewards, values, 0.5, 0.5).flatten().tolist() == [0.9375, -0.25, 1.0]
+    errors = torch.tensor([[1.0], [-0.5], [1.0]])
+    assert advantages(errors, 0.25).flatten().tolist() == [0.9375, -0.25, 1.0]
+    ending_at_the_second_step = torch.tensor([[0.25], [0.0], [0.25]])
+    assert advantages(errors, ending_at_the_second_step).flatten().tolist() == [0.875, -0.5, 1.0]
 
 
-def test_clipped_surrogate_worked_out_on_paper():
-    ratio, advantage = torch.tensor([1.5, 1.5, 0.5, 0.5]), torch.tensor([1.0, -1.0, 1.0, -1.0])
-    expected = (1.2 - 1.5 + 0.5 - 0.8) / 4
-    assert clipped_surrogate(ratio.log(), advantage, 0.2).item() == pytest.approx(expected)
+def embedded_policy():
+    sizes = {"state": 2, "memory": 0, "parameters": 3, "embedding_dim": 1, "actions": 2}
+    return UniversalPolicy(UniversalShape(settings={}, context="embedding", embedding={}, **sizes))
+
+
+@pytest.mark.parametrize("make", [lambda: ActorCritic(4, 2, 2, (8, 7, 5), -0.3), embedded_policy])
+def test_ppos_gradient_matches_autograd(make):
+    module, obs, actions = make(), torch.randn(200, 6), torch.randn(200, 2)
+    torch.nn.init.normal_(module.actor[-1].weight)
+    module.critic[2].requires_grad_(False)
+    inputs = module.inputs(obs)
+    normal = Normal(module.actor(inputs.actor), module.log_std.exp())
+    logp = normal.log_prob(actions).sum(1)
+    batch = Minibatch(obs, actions, logp.detach() + 0.3 * torch.randn(200), *torch.randn(2, 200))
+    ratio = (logp - batch.action_logp).exp()
+    gain = torch.min(ratio * batch.advantages, ratio.clamp(0.8, 1.2) * batch.advantages)
+    errors = module.critic(inputs.critic)[:, 0] - batch.value_targets
+    loss = (0.5 * errors**2 - gain - 0.01 * normal.entropy().sum(1)).mean() + (inputs.loss or 0)
+    gradient = PpoGradient(module)
+    expected = torch.autograd.grad(loss, gradient.parameters)
+    for _ in range(2):
+        gradient.fill(batch, clip=0.2, entropy=0.01)
+        torch.testing.assert_close(gradient.flat, torch.cat([part.flatten() for part in expected]))
 
 
 def test_gaussian_terms_match_torch_distributions():

@@ -1,0 +1,1 @@
+"""Plants: batched environments whose physical parameters differ from episode to episode."""

@@ -1,0 +1,1 @@
+"""What is particular to `orchestrate identify`: its settings, plan, steps and tables."""

@@ -1,0 +1,68 @@
+"""The stage that trains an identifier for a finished universal policy (the report, 4.2 and 5.3)."""
+
+import copy
+
+import numpy as np
+import torch
+
+from envs.plants.varied import Family, Varied
+from pipelines.identify.playing import play
+from pipelines.identify.settings import IdentifierSettings
+from pipelines.seeding import Stream, seeded_torch
+from rllib_models.identifier import Identifier, IdentifierShape
+from rllib_models.universal import UniversalPolicy
+
+
+def train_identifier(
+    policy: UniversalPolicy, family: Family, settings: IdentifierSettings, seed: int
+) -> list[Identifier]:
+    """The identifier after each round.
+
+    In the first round the policy is told the truth. In the others it runs on the identifier's own
+    estimates, so that the identifier learns from the states that its mistakes lead to.
+    """
+    episodes, rng = (
+        Varied(family, settings.episodes),
+        np.random.default_rng([seed, Stream.IDENTIFIER]),
+    )
+    shape = IdentifierShape(
+        inputs=policy.shape.state + policy.shape.memory,
+        hidden=settings.hidden,
+        outputs=policy.shape.embedding_dim or policy.shape.parameters,
+        retention=settings.retention,
+    )
+    windows, targets, rounds = torch.empty(0, shape.inputs), torch.empty(0, shape.outputs), []
+    with seeded_torch(seed, Stream.IDENTIFIER) as noise:
+        identifier = Identifier(shape)
+        for number in range(settings.rounds):
+            if policy.embedding:
+                phi = policy.embedding.draw(settings.episodes, noise).numpy()
+            else:
+                phi = family.draw(settings.episodes, rng)
+            truth = policy.told(torch.from_numpy(phi)).detach()
+            told = identifier if number else truth
+            played = play(policy, episodes, phi, told, rng, settings.episode_steps)
+            windows = torch.cat([windows, *played.windows])
+            targets = torch.cat([targets, truth[np.concatenate(played.owners)]])
+            if not number:
+                identifier.moments.update(windows)
+                identifier.targets.update(targets)
+            _fit(identifier, windows, targets, settings, noise)
+            rounds.append(copy.deepcopy(identifier))
+    return rounds
+
+
+def _fit(
+    identifier: Identifier,
+    windows: torch.Tensor,
+    targets: torch.Tensor,
+    settings: IdentifierSettings,
+    noise: torch.Generator,
+) -> None:
+    optimizer = torch.optim.Adam(identifier.parameters(), fused=True)
+    for step in range(settings.steps):
+        optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - step / settings.steps)
+        rows = torch.randint(len(windows), (settings.batch_size,), generator=noise)
+        optimizer.zero_grad()
+        identifier.loss(windows[rows], targets[rows]).backward()
+        optimizer.step()
