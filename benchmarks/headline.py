@@ -24,7 +24,8 @@ def main(run: str) -> None:
     print(percent.groupby([*GROUP, "on"]).agg(["count", "mean", "min"]).round(2).to_string())
     print(
         f"seeds: {results['seed'].nunique()}; steps for a module:"
-        f" {results['train_steps'].mean():,.0f} on average, {results['train_steps'].max():,} at most"
+        f" {results['train_steps'].mean():,.0f} on average,"
+        f" {results['train_steps'].max():,} at most"
     )
 
 

@@ -1,5 +1,7 @@
 """Many copies of one scene, stepped together with `mujoco.batch`."""
 
+from contextvars import ContextVar
+
 import mujoco
 import numpy as np
 from mujoco.batch import Batch
@@ -10,6 +12,8 @@ from envs.workspace import CONTROL_PERIOD
 
 #: The physics step while nothing is about to hit anything, in seconds.
 TIMESTEP = 0.02
+#: The threads that new batches step on. No result depends on it.
+PHYSICS_THREADS = ContextVar("physics_threads", default=1)
 
 _CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
 _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
@@ -27,7 +31,7 @@ class Simulation:
         self.robot = robot
         self.count = count
         self.model = build_spec(robot, tool, scene).compile()
-        self.batch = Batch(self.model, count, nthread=1)
+        self.batch = Batch(self.model, count, nthread=PHYSICS_THREADS.get())
         dof = robot.arm.dof
         self.joint_position = self.batch.qpos[:, :dof]
         self.joint_velocity = self.batch.qvel[:, :dof]

@@ -180,7 +180,8 @@ class Plan(Planned):
             "train": train.model_dump(),
         }
         label = f"{_describe(family)} {source}"
-        steps = min(train.ppo.steps, 2 * train.settling_steps if train.settled_at else math.inf)
+        early = train.settled_at and family.task.load().ends_early
+        steps = min(train.ppo.steps, 2 * train.settling_steps if early else math.inf)
         return self._step("train", settings, body, None, label, steps * _TRAINING_COST)
 
     def _finetune(

@@ -16,6 +16,7 @@ from orchestrator.worker import job_of, perform
 #: Seconds that a cluster may have no CPU at all, while an autoscaler starts workers.
 _PATIENCE = 900.0
 _POLL = 0.05
+_MOST_THREADS = 4
 
 
 def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
@@ -39,14 +40,23 @@ def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
             stop.set()
 
 
+def _physics_threads(frontier: Frontier) -> int:
+    """More than one where there are fewer trainings than cores, which would otherwise idle."""
+    left = (step for key, step in frontier.steps.items() if key not in frontier.outcomes)
+    trainings = sum(step.stage in ("train", "universal") for step in left)
+    cores = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
+    return max(1, min(sum(cores) // max(trainings, 1), max(cores), _MOST_THREADS))
+
+
 def _run_tasks(frontier: Frontier, store: Store, stop: threading.Event) -> None:
     """Submit every ready task at once, so that an autoscaler sees the whole backlog."""
     task = ray.remote(num_cpus=1, max_retries=RETRIES)(perform)
     running: dict[ray.ObjectRef, Step] = {}
+    threads = _physics_threads(frontier)
     checked = had_cpu = time.monotonic()
     while not frontier.finished and not stop.is_set():
         while step := frontier.take(trial=False):
-            running[task.options(name=step.key).remote(store, job_of(step))] = step
+            running[task.options(name=step.key).remote(store, job_of(step), threads)] = step
         if running:
             ray.wait(list(running), timeout=_POLL)
             for ended in ray.wait(list(running), num_returns=len(running), timeout=0)[0]:

@@ -9,6 +9,7 @@ import traceback
 from functools import cache
 from typing import NamedTuple
 
+from envs.simulation import PHYSICS_THREADS
 from orchestrator.errors import DamagedError, StoreError
 from orchestrator.grid_record import package_versions
 from orchestrator.step import Step
@@ -33,8 +34,9 @@ def job_of(step: Step) -> str:
     return json.dumps({"key": step.key, "step": dataclasses.asdict(step)})
 
 
-def perform(store: Store, job: str) -> Outcome:
+def perform(store: Store, job: str, threads: int = 1) -> Outcome:
     """A step that raises would raise again, so its error is an outcome and is not retried."""
+    PHYSICS_THREADS.set(threads)
     try:
         manifest = _perform(store, job)
     except Exception as error:

@@ -33,6 +33,8 @@ def train(
     checkpoints: Checkpoints | None = None,
 ) -> Trained[TaskModule]:
     """Train a new module on `source`, with delays from 0 to `longest_delay` steps."""
+    if not task.ends_early:
+        settings = settings.model_copy(update={"settled_at": None})
     with seeded_torch(seed, Stream.WEIGHTS):
         episodes = _episodes(task, source.robot, settings.ppo)
         module = new_task_module(episodes.environment, source.bases, settings.module, delay_mode)

@@ -22,7 +22,7 @@ def arm_parameters(task: type[Task]) -> dict[str, Parameter]:
     return {
         "friction": Parameter((0.05, 1.0), (0.01, 10.0), 1.0),
         "servo_lag": Parameter((0.0, 0.5), (0.0, 0.95), 0.0),
-        "delay": Parameter((0.0, task.delay_range), (0.0, LONGEST_DELAY), 0.0),
+        "delay": Parameter((0.0, max(task.delays)), (0.0, LONGEST_DELAY), 0.0),
     }
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from envs.plants.plant import Outcome, Parameter, Plant
+from envs.simulation import PHYSICS_THREADS
 
 LINKS = ("torso", "thigh", "leg", "foot")
 #: The parameter that holds each link's mass.
@@ -94,7 +95,7 @@ def joint_values(values: Mapping[str, np.ndarray], kind: str) -> np.ndarray:
 class MujocoHopper(Hopper):
     def __init__(self, count: int) -> None:
         super().__init__(count)
-        self._batch = Batch(self.model, count, nthread=1)
+        self._batch = Batch(self.model, count, nthread=PHYSICS_THREADS.get())
         self.position, self.velocity = self._batch.qpos, self._batch.qvel
         self._torque = self._batch.qfrc_applied[:, 3:]
 

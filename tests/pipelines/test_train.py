@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from envs.simulation import PHYSICS_THREADS
 from envs.tasks import TASKS
 from orchestrator.weights import load_trained, trained_bytes
 from pipelines.body import Body
@@ -76,6 +77,14 @@ def test_resumed_training_ends_exactly_as_unbroken_training(bodies):
     assert trained_bytes(train(PEG, bodies["panda"], "aware", 3, SHORT, 1)) != trained_bytes(
         unbroken
     )
+
+
+def test_more_physics_threads_change_no_result(bodies):
+    def trained_on(threads):
+        PHYSICS_THREADS.set(threads)
+        return trained_bytes(train(TASKS["pick-place"], bodies["panda"], "aware", 3, SHORT, 0))
+
+    assert trained_on(3) == trained_on(1)
 
 
 def test_a_naive_transfer_keeps_frozen_hidden_layers(robots):
