@@ -79,7 +79,10 @@ class _Vector(VectorEnv):
         return *self._inner.step(np.asarray(actions)), never, {}
 
 
-def rllib_stock(ppo: PpoSettings, module: ModuleSettings) -> Callable[[], object]:
+gymnasium.register("JointSpace-v0", _Single, vector_entry_point=_Vector)
+
+
+def rllib_stock(ppo: PpoSettings, module: ModuleSettings, batched: bool) -> Callable[[], object]:
     from ray.rllib.algorithms.ppo import PPO, PPOConfig
     from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
@@ -87,7 +90,6 @@ def rllib_stock(ppo: PpoSettings, module: ModuleSettings) -> Callable[[], object
         def _setup_logdir(self) -> None:
             """Leave no folder in ~/ray_results."""
 
-    gymnasium.register("JointSpace-v0", _Single, vector_entry_point=_Vector)
     model = DefaultModelConfig(
         fcnet_hiddens=list(module.hidden),
         fcnet_activation="silu",
@@ -100,7 +102,7 @@ def rllib_stock(ppo: PpoSettings, module: ModuleSettings) -> Callable[[], object
         .env_runners(
             num_env_runners=0,
             num_envs_per_env_runner=ppo.batch_size // TASK.steps,
-            gym_env_vectorize_mode="vector_entry_point",
+            gym_env_vectorize_mode="vector_entry_point" if batched else "sync",
         )
         .training(
             train_batch_size_per_learner=ppo.batch_size,

@@ -4,7 +4,8 @@
 
 All learn peg insertion on the Panda in joint space, with the same network, batch, epochs and
 minibatch. The learning rate is almost zero, so that all of them simulate the same kind of motion.
-`rllib_stock` gets the batched environment too, as a native vector environment. `limit` is what the
+`rllib_stock` gets the batched environment too, as a native vector environment, and
+`rllib_unbatched` one Gymnasium environment for each episode, as `sb3` does. `limit` is what the
 environment and bare float32 updates would allow with nothing between them.
 """
 
@@ -76,7 +77,8 @@ def limit() -> Callable[[], object]:
 
 CONTENDERS = {
     "ours": ours,
-    "rllib_stock": partial(rllib_stock, PPO, MODULE),
+    "rllib_stock": partial(rllib_stock, PPO, MODULE, batched=True),
+    "rllib_unbatched": partial(rllib_stock, PPO, MODULE, batched=False),
     "sb3": partial(stable_baselines, PPO, MODULE, batched=False),
     "sb3_batched": partial(stable_baselines, PPO, MODULE, batched=True),
     "limit": limit,

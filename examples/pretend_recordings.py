@@ -1,9 +1,9 @@
 """Writes a CSV file as a real arm's logger might, to try `orchestrate dataset import` on.
 
-    python examples/pretend_recordings.py ROBOT FILE.csv
+    python examples/pretend_recordings.py ROBOT FILE.csv [COUNT]
 
-The simulated arm plays 600 goals. The file has positions only, with the joints shuffled, encoder
-noise of 0.1 mrad, and a clock that ticks unevenly at about 30 Hz.
+The simulated arm plays 600 goals, or COUNT. The file has positions only, with the joints shuffled,
+encoder noise of 0.1 mrad, and a clock that ticks unevenly at about 30 Hz.
 """
 
 import sys
@@ -18,9 +18,9 @@ from pipelines.record import record
 from pipelines.recording import interpolate
 
 
-def main(robot: str, file: str) -> None:
+def main(robot: str, file: str, count: str = "600") -> None:
     arm, rng, reaches = resolve_robot(robot).arm, np.random.default_rng(0), []
-    recording = record(place(arm), 600, GOAL_SEED)
+    recording = record(place(arm), int(count), GOAL_SEED)
     for number, (times, states) in enumerate(zip(recording.times, recording.states, strict=True)):
         ticks = np.cumsum(rng.uniform(0.015, 0.05, 200))
         ticks = np.array([0, *ticks[ticks < times[-1]], times[-1]])

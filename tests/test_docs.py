@@ -8,7 +8,8 @@ import typer
 
 from envs.arm import Data
 from orchestrator.cli import app
-from orchestrator.configuration import resolve_experiment
+from orchestrator.configuration import resolve_experiment, resolve_identification
+from orchestrator.identify import run as identify
 from orchestrator.run import COLUMNS
 from tests.support import ROOT
 
@@ -28,8 +29,14 @@ def setting_rows(standard, paper, prefix=""):
 
 
 def settings_page():
-    rows = setting_rows(resolve_experiment({}), resolve_experiment({"preset": "paper"}))
-    return SETTINGS.read_text().partition(HEADER)[0] + HEADER + "".join(rows)
+    page = SETTINGS.read_text().partition("\n## ")[0]
+    for command, resolve in (
+        ("full-grid", resolve_experiment),
+        ("identify", resolve_identification),
+    ):
+        rows = setting_rows(resolve({}), resolve({"preset": "paper"}))
+        page += f"\n## `{command}`\n\n{HEADER}{''.join(rows)}"
+    return page
 
 
 def test_the_settings_table_is_current():
@@ -46,7 +53,12 @@ def test_every_option_and_column_is_documented():
         o for command in commands for p in command.params for o in p.opts if o.startswith("--")
     }
     assert [
-        name for name in [*options, *(f"`{column}`" for column in COLUMNS)] if name not in docs
+        name
+        for name in [
+            *options,
+            *(f"`{column}`" for column in COLUMNS | identify.COLUMNS | identify.RELEVANCE_COLUMNS),
+        ]
+        if name not in docs
     ] == []
 
 

@@ -1,4 +1,4 @@
-"""Plots of an `identify` run: the report's figures 7 to 9, 11 and 12, and the learning curves."""
+"""Plots of an `identify` run: Fournier's figures 7 to 9, 11 and 12, and the learning curves."""
 
 from collections.abc import Iterator
 
@@ -60,7 +60,7 @@ def identifier_plots(run: IdentifyRun) -> Iterator[Plot]:
             axes.set_ylim(0, 1.1 * max(view[column].max(), 1))
         add_legend(figure)
         number = 11 if simulator == "mujoco" else 12
-        caption = f"On the identifier's estimates in {simulator}, as the report's figure {number}."
+        caption = f"On the identifier's estimates in {simulator}, as in Fournier's figure {number}."
         yield Plot(slug("identifier", simulator), caption, figure)
 
 
@@ -82,7 +82,7 @@ def relevance_plots(run: IdentifyRun) -> Iterator[Plot]:
                 axes.barh(places, mean, height, xerr=spread, color=style["color"], label=line)
         add_legend(figure)
         caption = (
-            f"Relevance among {count} parameters, as in the report's figure 9, beside the direct"
+            f"Relevance among {count} parameters, as in Fournier's figure 9, beside the direct"
             " check: the mean over the seeds, and their range."
         )
         yield Plot(slug("relevance", count), caption, figure)
@@ -116,7 +116,7 @@ def embedding_plots(run: IdentifyRun) -> Iterator[Plot]:
             figure.colorbar(dots, ax=grid, label="embedding", shrink=0.6)
         caption = (
             f"The embedding over each pair of the {len(names)} most relevant of {count} parameters,"
-            " each across its range, as in the report's figures 7 and 8. The diagonal shows its"
+            " each across its range, as in Fournier's figures 7 and 8. The diagonal shows its"
             " mean magnitude, which is flat where a parameter does not matter."
         )
         yield Plot(slug("embedding", count), caption, figure)

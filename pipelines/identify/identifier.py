@@ -1,4 +1,4 @@
-"""The stage that trains an identifier for a finished universal policy (the report, 4.2 and 5.3)."""
+"""The stage that trains an identifier for a finished universal policy (Fournier, 4.2 and 5.3)."""
 
 import copy
 

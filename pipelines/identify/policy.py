@@ -24,7 +24,7 @@ def train_policy(
     embedding_dim: int = 0,
     checkpoints: Checkpoints | None = None,
 ) -> Trained[UniversalPolicy]:
-    """With an embedding, this is the report's algorithm 1. A policy whose context is `nothing`
+    """With an embedding, this is Fournier's algorithm 1. A policy whose context is `nothing`
     trains at the middle of the ranges.
     """
     length = min(_LENGTH, family.plant(1, "mujoco").steps)

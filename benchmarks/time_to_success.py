@@ -1,0 +1,143 @@
+"""Seconds from a new process to 95% success: ours, and Stable-Baselines3 on the same environment.
+
+    python benchmarks/time_to_success.py [--seeds 3]
+
+Both learn the ball catch on the Panda in joint space, on one core, with the `standard` preset's
+features, rewards, network, normalisation and PPO settings. Each stops at the first validation check
+that reaches 95%. Imports count, and so does starting Ray.
+"""
+
+import os
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import argparse
+import logging
+import subprocess
+import sys
+import time
+from typing import Any
+
+import numpy as np
+import torch
+
+from envs.arm import builtin_arm
+from envs.delay import Delayed, Observation
+from envs.environment import Environment
+from envs.placement import place
+from envs.tasks import TASKS
+from pipelines.body import Body
+from pipelines.evaluate import evaluate
+from pipelines.seeding import Stream
+from pipelines.settings import TrainSettings
+from rllib_models.bases import JointBases
+from rllib_models.policy import as_tensors, module_features, new_task_module
+
+GOAL = 0.95
+TASK, ROBOT = TASKS["ball-catch"], place(builtin_arm("panda"))
+BODY, SETTINGS = Body(ROBOT, JointBases(ROBOT)), TrainSettings(settled_at=GOAL, settling_steps=0)
+
+
+def ours(seed: int) -> int | None:
+    from pipelines.train import train
+
+    return train(TASK, BODY, "unaware", 0, SETTINGS, seed).steps_to(GOAL)
+
+
+def sb3_batched(seed: int) -> int | None:
+    from gymnasium import Env
+    from gymnasium.spaces import Box
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    ppo, rng = SETTINGS.ppo, np.random.default_rng(seed)
+    count = ppo.batch_size // TASK.steps
+    episodes = Delayed(Environment(TASK, ROBOT, count, servo_spread=ppo.servo_spread))
+    # An untrained module lends its features and its action scaling.
+    policy = BODY.policy(
+        new_task_module(episodes.environment, BODY.bases, SETTINGS.module, "unaware")
+    )
+    shape, limit = policy.task_module.shape, SETTINGS.module.action_limit
+
+    def features(observation: Observation) -> np.ndarray:
+        return module_features(shape, BODY.bases, as_tensors(observation)).numpy()
+
+    def command(actions: np.ndarray, observation: Observation) -> np.ndarray:
+        return policy.robot_action(torch.from_numpy(actions), as_tensors(observation)).numpy()
+
+    class Spaces(Env):
+        observation_space = Box(-np.inf, np.inf, (shape.features,), np.float32)
+        action_space = Box(-limit, limit, (shape.commands,), np.float32)
+
+    class Batched(DummyVecEnv):
+        def __init__(self) -> None:
+            super().__init__([Spaces] * count)
+
+        def reset(self) -> np.ndarray:
+            self.elapsed, self.sensed = 0, episodes.reset(rng)
+            return features(self.sensed)
+
+        def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+            self.sensed, rewards = episodes.step(command(self.actions, self.sensed))
+            self.elapsed += 1
+            ended = self.elapsed == TASK.steps
+            rewards = rewards - ppo.effort * np.square(self.actions).mean(axis=1)
+            seen = self.reset() if ended else features(self.sensed)
+            return seen, rewards, np.full(count, ended), [{}] * count
+
+    normalised = VecNormalize(Batched(), gamma=ppo.gamma)
+    networks = {"net_arch": list(SETTINGS.module.hidden), "activation_fn": torch.nn.SiLU}
+    model = PPO(
+        "MlpPolicy",
+        normalised,
+        learning_rate=lambda remaining: ppo.learning_rate * remaining,
+        n_steps=TASK.steps,
+        batch_size=ppo.minibatch_size,
+        n_epochs=ppo.epochs,
+        gamma=ppo.gamma,
+        gae_lambda=ppo.gae_lambda,
+        ent_coef=ppo.entropy,
+        max_grad_norm=1.0,
+        policy_kwargs=networks | {"log_std_init": SETTINGS.module.initial_log_std},
+        seed=seed,
+        device="cpu",
+    )
+
+    def act(observation: Observation) -> np.ndarray:
+        actions, _ = model.predict(
+            normalised.normalize_obs(features(observation)), deterministic=True
+        )
+        return command(actions, observation)
+
+    def go_on(*_: Any) -> bool:
+        if model.num_timesteps % (ppo.steps // SETTINGS.validations):
+            return True
+        checks = SETTINGS.validation_episodes
+        played = evaluate(act, TASK, ROBOT, range(1), checks, seed, stream=Stream.VALIDATION)
+        return played["success"].mean() < GOAL
+
+    model.learn(ppo.steps, go_on)
+    return model.num_timesteps if model.num_timesteps < ppo.steps else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
+    options, contenders = parser.parse_args(), {"ours": ours, "sb3_batched": sb3_batched}
+    if options.one:
+        logging.disable(logging.WARNING)
+        print(contenders[options.one[0]](int(options.one[1])) or "not within the budget of")
+        return
+    for seed in range(options.seeds):
+        for name in contenders:
+            start, command = (
+                time.perf_counter(),
+                [sys.executable, __file__, "--one", name, str(seed)],
+            )
+            steps = subprocess.check_output(command, text=True).splitlines()[-1]
+            print(f"seed {seed}, {name}: {time.perf_counter() - start:.1f} s, {steps} steps")
+
+
+if __name__ == "__main__":
+    main()
