@@ -13,6 +13,10 @@ import numpy as np
 from envs.plants.hopper import LINKS, MASSES, SUBSTEPS, Hopper, joint_values
 
 _NOTHING = 1e-6
+#: How far a rotor's nut slides for each radian, in metres.
+_LEAD = 30.0
+#: The 15 joints from the Hopper's 6: each motor also has a screw, a slide back, and an idle slide.
+_GEARING = np.vstack([np.eye(6), np.kron(np.eye(6)[3:], [[1], [_LEAD], [0]])])
 
 
 class DartHopper(Hopper):
@@ -30,14 +34,12 @@ class DartHopper(Hopper):
             self._worlds[row] = _world(self.model, *physics)
 
     def advance(self, torque: np.ndarray, rows: np.ndarray) -> None:
-        rest, forces = self.model.qpos0, np.zeros(9)
+        rest, forces = self.model.qpos0, np.zeros(len(_GEARING))
         for row in rows:
             world = self._worlds[row]
             hopper = world.getSkeleton(0)
-            # The last three joints are the rotors, which turn with their joints.
-            position, velocity = self.position[row] - rest, self.velocity[row]
-            hopper.setPositions(np.concatenate([position, position[3:]]))
-            hopper.setVelocities(np.concatenate([velocity, velocity[3:]]))
+            hopper.setPositions(_GEARING @ (self.position[row] - rest))
+            hopper.setVelocities(_GEARING @ self.velocity[row])
             forces[3:6] = torque[row]
             for _ in range(SUBSTEPS):
                 hopper.setForces(forces)
@@ -52,10 +54,8 @@ def _world(model: mujoco.MjModel, masses: np.ndarray, dampings: np.ndarray, fric
     mujoco.mj_kinematics(model, data)
     hopper, bodies, joints = dartpy.dynamics.Skeleton("hopper"), [None], []
     for i in range(model.njnt):
-        sliding = model.jnt_type[i] == mujoco.mjtJoint.mjJNT_SLIDE
-        joint, body = _joint(
-            hopper, bodies[-1], f"joint{i}", data.xanchor[i], data.xaxis[i], sliding
-        )
+        kind = "Prismatic" if model.jnt_type[i] == mujoco.mjtJoint.mjJNT_SLIDE else "Revolute"
+        joint, body = _joint(hopper, bodies[-1], kind, data.xanchor[i], data.xaxis[i])
         bodies.append(body)
         joints.append(joint)
     for name, body, mass in zip(LINKS, bodies[3:], masses, strict=True):
@@ -67,12 +67,13 @@ def _world(model: mujoco.MjModel, masses: np.ndarray, dampings: np.ndarray, fric
         for end in (-half, half):
             centre = geom.xpos + end * geom.xmat.reshape(3, 3)[:, 2]
             _solid(body, dartpy.dynamics.SphereShape(radius), centre, friction)
+    ties = []
     for i, damping in enumerate(dampings, 3):
-        joints[i].setDampingCoefficient(0, damping)
         joints[i].setPositionLowerLimit(0, model.jnt_range[i, 0])
         joints[i].setPositionUpperLimit(0, model.jnt_range[i, 1])
         joints[i].setLimitEnforcement(True)
-        _rotor(hopper, bodies[i], joints[i], data.xanchor[i], model.dof_armature[i])
+        place, armature = (data.xanchor[i], data.xaxis[i]), model.dof_armature[i]
+        ties.append(_rotor(hopper, (bodies[i], bodies[i + 1]), *place, armature, damping))
 
     floor = dartpy.dynamics.Skeleton("floor")
     _, ground = floor.createWeldJointAndBodyNodePair()
@@ -83,15 +84,19 @@ def _world(model: mujoco.MjModel, masses: np.ndarray, dampings: np.ndarray, fric
     world.getConstraintSolver().setCollisionDetector(dartpy.collision.DARTCollisionDetector())
     world.addSkeleton(hopper)
     world.addSkeleton(floor)
+    for tie in ties:
+        world.getConstraintSolver().addConstraint(tie)
     return world
 
 
 def _joint(
-    skeleton: Any, parent: Any, name: str, anchor: np.ndarray, axis: np.ndarray, sliding: bool
+    skeleton: Any, parent: Any, kind: str, anchor: np.ndarray, axis: np.ndarray
 ) -> tuple[Any, Any]:
     """A joint, and the weightless body that it carries."""
-    kind = "Prismatic" if sliding else "Revolute"
-    properties = getattr(dartpy.dynamics, f"{kind}JointProperties")()
+    name, properties = (
+        f"joint{skeleton.getNumJoints()}",
+        getattr(dartpy.dynamics, f"{kind}JointProperties")(),
+    )
     properties.mName, properties.mAxis = name, axis
     place = dartpy.math.Isometry3()
     place.set_translation(anchor)
@@ -102,18 +107,28 @@ def _joint(
     return joint, body
 
 
-def _rotor(skeleton: Any, parent: Any, driven: Any, anchor: np.ndarray, inertia: float) -> None:
-    """DART has no armature, so a rotor is geared to the joint. Its axis lies in the Hopper's plane,
-    where its spin and the links' pitching do not meet.
+def _rotor(
+    skeleton: Any,
+    links: tuple[Any, Any],
+    anchor: np.ndarray,
+    axis: np.ndarray,
+    armature: float,
+    damping: float,
+) -> Any:
+    """DART has no armature, and its gears lag by a step. So the joint turns a screw along its own
+    axis, whose nut weighs a gram and slides out of the Hopper's plane with the rotor's energy.
+
+    Returns the constraint by which the child turns the screw, through a crank that stays in place.
     """
-    up = np.array([0, 0, 1.0])
-    joint, body = _joint(skeleton, parent, f"{driven.getName()}_rotor", anchor, up, sliding=False)
-    body.setInertia(
-        dartpy.dynamics.Inertia(_NOTHING, anchor, np.diag([_NOTHING, _NOTHING, inertia]))
-    )
-    joint.setActuatorType(dartpy.dynamics.ActuatorType.MIMIC)
-    joint.setMimicJoint(driven)
-    joint.setUseCouplerConstraint(True)
+    parent, child = links
+    screw, nut = _joint(skeleton, parent, "Screw", anchor, axis)
+    screw.setPitch(2 * np.pi * _LEAD)
+    screw.setDampingCoefficient(0, damping)
+    nut.setMass(armature / _LEAD**2)
+    _, back = _joint(skeleton, nut, "Prismatic", anchor, -axis)
+    outwards = np.array([1.0, 0, 0])
+    _, crank = _joint(skeleton, back, "Prismatic", anchor, outwards)
+    return dartpy.constraint.BallJointConstraint(crank, child, anchor + outwards)
 
 
 def _solid(body: Any, shape: Any, centre: np.ndarray, friction: float) -> None:

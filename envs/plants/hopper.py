@@ -18,13 +18,13 @@ SUBSTEPS = 4
 
 _KILOGRAMS, _FACTOR = (0.1, 100.0), (0.05, 5.0)
 PARAMETERS = {
-    "mass": Parameter((2.0, 16.0), _KILOGRAMS, 3.665),
+    "mass": Parameter((2.0, 16.0), _KILOGRAMS, 3.6651914),
     "friction": Parameter((0.2, 1.0), (0.01, 10.0), 2.0),
-    "foot_mass": Parameter((3.0, 8.0), _KILOGRAMS, 5.316),
+    "foot_mass": Parameter((3.0, 8.0), _KILOGRAMS, 5.3155748),
     "foot_power": Parameter((0.5, 1.3), _FACTOR, 1.0),
     "contact_softness": Parameter((0.01, 0.05), (0.004, 0.2), 0.02),
-    "thigh_mass": Parameter((2.0, 6.0), _KILOGRAMS, 4.058),
-    "leg_mass": Parameter((1.5, 4.5), _KILOGRAMS, 2.781),
+    "thigh_mass": Parameter((2.0, 6.0), _KILOGRAMS, 4.0578905),
+    "leg_mass": Parameter((1.5, 4.5), _KILOGRAMS, 2.7813567),
     "thigh_power": Parameter((0.5, 1.3), _FACTOR, 1.0),
     "leg_power": Parameter((0.5, 1.3), _FACTOR, 1.0),
     "foot_damping": Parameter((0.3, 3.0), (0.0, 100.0), 1.0),

@@ -24,8 +24,8 @@ def test_the_hopper_is_gymnasiums_step_for_step():
         action = rng.uniform(-0.3, 0.3, 3)
         reward, fell = ours.step(action[None], ours.everyone)
         observation, expected, ended, _, _ = theirs.step(action)
-        assert ours.state[0] == pytest.approx(observation, abs=2e-3)
-        assert (reward[0], fell[0]) == (pytest.approx(expected, abs=1e-3), ended)
+        assert ours.state[0] == pytest.approx(observation, abs=1e-5)
+        assert (reward[0], fell[0]) == (pytest.approx(expected, abs=1e-5), ended)
     assert ours.elapsed[0] > 20
 
 
@@ -53,12 +53,15 @@ def test_every_gutter_parameter_matters(robots):
     assert min(changes(family, 12, lambda step: [0, 0, np.cos(step / 2)]).values()) > 1e-3
 
 
-def both_simulators(height, torque, steps):
-    """The positions after `steps`, from the zero pose raised by `height`, with the joints bent."""
+IN_THE_AIR, ON_THE_FLOOR = [0, 4, 0, -0.5, -0.5, 0], [0, 1.21, 0, 0, 0, 0]
+
+
+def both_simulators(start, torque, steps):
+    """Positions and velocities after `steps` from standing still, for three draws of φ."""
     family, found = Family(env="hopper", ranges=ALL), []
     for simulator in ("mujoco", "dart"):
         plant = started(family, family.draw(3, np.random.default_rng(1)), simulator).plant
-        plant.position[:] += [0, height, 0, -0.5 * bool(height), -0.5 * bool(height), 0]
+        plant.position[:], plant.velocity[:] = start, 0
         for _ in range(steps):
             plant.advance(np.tile(torque, (3, 1)), np.arange(3))
         found.append(np.hstack([plant.position, plant.velocity]))
@@ -66,20 +69,19 @@ def both_simulators(height, torque, steps):
 
 
 def test_dart_and_mujoco_agree_in_free_fall():
-    mujoco, dart = both_simulators(3.0, [0, 0, 0], 50)
+    mujoco, dart = both_simulators(IN_THE_AIR, [0, 0, 0], 50)
     assert dart[:, 7] == pytest.approx(-9.81 * 0.4, abs=0.01)
     assert dart == pytest.approx(mujoco, abs=1e-3)
 
 
 def test_dart_and_mujoco_agree_on_what_torques_do_in_the_air():
-    mujoco, dart = both_simulators(3.0, [-20, 10, 15], 20)
+    mujoco, dart = both_simulators(IN_THE_AIR, [-20, 10, 15], 20)
     assert np.abs(mujoco[:, 9:]).min() > 0.5
-    assert dart == pytest.approx(mujoco, abs=0.03)
+    assert dart == pytest.approx(mujoco, rel=0.01, abs=0.005)
 
 
 def test_dart_and_mujoco_agree_at_rest():
-    mujoco, dart = both_simulators(0.0, [0, 0, 0], 50)
-    # The foot starts 4 cm up, and MuJoCo's soft contact lets it sink a little.
+    mujoco, dart = both_simulators(ON_THE_FLOOR, [0, 0, 0], 50)
     assert dart[:, 1] == pytest.approx(1.21, abs=0.003)
-    assert dart[:, :3] == pytest.approx(mujoco[:, :3], abs=0.02)
+    assert dart[:, :6] == pytest.approx(mujoco[:, :6], abs=0.02)
     assert np.abs(np.r_[dart[:, 7], mujoco[:, 7]]).max() < 0.05

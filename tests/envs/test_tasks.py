@@ -71,8 +71,9 @@ def test_suction_needs_both_touch_and_command(robots):
     task = environment.task
     assert norm(task.goal - task.cube).min() >= 0.1
     top, up = task.cube + np.array([0, 0, 0.025]), np.array([0, 0, 1.0])
-    move(environment, top + 0.05 * up, 15, [1])
-    move(environment, top + 0.006 * up, 10, [1])
+    move(environment, top + 0.05 * up, 15, [-1])
+    move(environment, top + 0.006 * up, 15, [-1], speed=0.05)
+    move(environment, top + 0.006 * up, 3, [1])
     assert not task.held.any()
     move(environment, top, 10, [-1])
     assert not task.held.any()
