@@ -1,6 +1,8 @@
 """The `orchestrate` command."""
 
+import os
 import sys
+import tempfile
 
 import typer
 
@@ -38,7 +40,10 @@ app.add_typer(policy.app, name="policy")
 def main() -> None:
     """Exits with 0 when all is done, 1 if some work failed, 2 on bad input, 130 if interrupted."""
     try:
-        app()
+        # Matplotlib would otherwise index the machine's fonts, into the user's home.
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ.update(MPLCONFIGDIR=folder, MPL_IGNORE_SYSTEM_FONTS="1")
+            app()
     except BadInputError as error:
         tell(f"error: {error}")
         sys.exit(2)

@@ -33,6 +33,8 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
         stack.enter_context(mock.patch.dict(os.environ, variables))
         scratch = Path(tempfile.mkdtemp(prefix="ray", dir=parent))
         stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        # Torch makes this folder on its first optimiser, though nothing here is compiled.
+        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(scratch / "torch"))
 
         import ray
         from ray._private import node, ray_constants
@@ -42,7 +44,7 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
         stack.callback(ray.shutdown)
         # Workers put the folder that Ray starts in first on their import path, where a user's own
         # `envs` package would hide ours.
-        with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch):
+        with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch), _hushed():
             ray.init(
                 address="local",
                 num_cpus=cpus,
@@ -54,6 +56,19 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
                 _temp_dir=str(scratch),
             )
         yield scratch
+
+
+@contextlib.contextmanager
+def _hushed() -> Iterator[None]:
+    """Ray's C++ announces a new auth token on standard error, whatever the logging level."""
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
 
 
 def ensure_ray() -> None:

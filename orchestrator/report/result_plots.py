@@ -23,7 +23,7 @@ def transfers(results: pd.DataFrame) -> pd.DataFrame:
     across = ok[(ok["source"] != ok["target"]) | (ok["method"] == "scratch")]
     chosen = across if len(across) else ok
     names = map(method_name, chosen["method"], chosen["alignment"])
-    return chosen.assign(variant=list(names))
+    return chosen.assign(variant=pd.array(list(names), "str"))
 
 
 def heat_maps(results: pd.DataFrame) -> Iterator[Plot]:

@@ -53,7 +53,7 @@ def test_a_generated_arm_works_or_is_refused_with_a_reason(seed, tmp_path):
     text = urdf(axes, limit=rng.uniform(1, 3.1), speed=rng.uniform(0.3, 4))
     found = describe(written(tmp_path, text))
     robot = place(found.arm)
-    assert robot.arm.dof == len(axes) or any("gripper" in note for note in found.assumptions)
+    assert robot.arm.dof + len(found.locked) == len(axes)
     if reason := shortcoming(robot, TASKS):
         assert "of the workspace" in reason or "scripted expert" in reason
     else:

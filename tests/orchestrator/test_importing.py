@@ -35,7 +35,13 @@ def table(truth):
 
 def stream(truth):
     """The reaches back to back, as a real arm would play them."""
-    return np.vstack([truth.states[0][:1], *(states[1:] for states in truth.states)])
+    return np.vstack([*(states[:-1] for states in truth.states), truth.states[-1][-1:]])
+
+
+def assert_cut_into_its_reaches(recording, truth):
+    """In a stream, each reach's last sample is the next one's first."""
+    for found, played in zip(recording.states, truth.states, strict=True):
+        np.testing.assert_allclose(found[:-1], played[:-1], atol=1e-4)
 
 
 def load(*paths, degrees=False, rate=None, count=None):
@@ -95,12 +101,12 @@ def test_ros_export_whose_messages_order_the_joints_as_they_like(truth, tmp_path
             row[f"field.velocity{slot}"] = state[6 + joint]
         rows += [row, {"%time": row["%time"], "field.name0": "finger", "field.position0": 0.1}]
     pd.DataFrame(rows).to_csv(tmp_path / "joint_states.csv", index=False)
-    assert_close(load(tmp_path / "joint_states.csv"), truth, position=5e-3, velocity=0.1)
+    assert_cut_into_its_reaches(load(tmp_path / "joint_states.csv"), truth)
 
 
 def test_the_thesis_format(truth, tmp_path):
     np.savetxt(tmp_path / "ur10.txt", stream(truth))
-    assert_close(load(tmp_path / "ur10.txt"), truth, position=5e-3, velocity=0.1)
+    assert_cut_into_its_reaches(load(tmp_path / "ur10.txt"), truth)
 
 
 @pytest.mark.parametrize("wrap", [lambda names: names, lambda names: {"motors": names}])
@@ -152,7 +158,7 @@ def test_the_goal_list_is_what_our_own_recordings_play(truth, capsys):
     goals = pd.read_csv(io.StringIO(out))[1:]
     np.testing.assert_allclose(goals["duration_s"], reaching_seconds(reaching_goals(REACHES, 0)))
     np.testing.assert_allclose(
-        goals[truth.columns[:6]], [s[-1, :6] for s in truth.states], atol=0.01
+        goals[truth.columns[:6]][:-1], [s[0, :6] for s in truth.states[1:]], atol=1e-4
     )
     np.testing.assert_allclose(goals["pointing_z"], -1, atol=1e-5)
 
