@@ -30,10 +30,16 @@ class Cluster(contextlib.ExitStack):
         super().__init__()
         self.project, self.address = project, f"127.0.0.1:{free_port()}"
 
-    def _start(self, command, ready):
+    def start(self, role):
         """Each node has its own home and temporary folder. Where the system allows a mount
         namespace, it cannot see the driver's folder either.
         """
+        command = [
+            sys.executable,
+            Path(__file__).with_name("node.py"),
+            role,
+            self.address.split(":")[1],
+        ]
         disk = self.enter_context(
             tempfile.TemporaryDirectory(dir="/tmp", prefix="n", ignore_cleanup_errors=True)
         )
@@ -57,21 +63,9 @@ class Cluster(contextlib.ExitStack):
                 command, cwd=disk, env=os.environ | variables, stdout=file, stderr=file
             )
         self.callback(kill_tree, node)
-        wait_for(lambda: ready in log.read_text() or node.poll() is not None)
+        wait_for(lambda: "ready" in log.read_text() or node.poll() is not None)
         assert node.poll() is None, log.read_text()
         return node
-
-    def start_head(self):
-        self._start(
-            [sys.executable, Path(__file__).with_name("head.py"), self.address.split(":")[1]],
-            "ready",
-        )
-
-    def start_worker(self):
-        command = [Path(COMMAND).with_name("ray"), "start", "--block", "--address", self.address]
-        command += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
-        command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
-        return self._start(command, "Ray runtime started")
 
     def start_driver(self):
         log = self.enter_context((self.project / "driver.log").open("a"))
@@ -102,7 +96,7 @@ def cluster(project, minio, monkeypatch):
     monkeypatch.setenv("ORCHESTRATE_CHECKPOINT_SECONDS", "0.3")
     monkeypatch.delenv("RAY_ADDRESS")
     with Cluster(project) as started:
-        started.start_head()
+        started.start("head")
         yield started
 
 
@@ -125,7 +119,7 @@ def test_a_run_survives_every_fault_with_the_single_machine_table(expected, clus
     arguments = [*GRID, "--address", cluster.address]
     refused = orchestrate(*arguments, "--out", RUN, cwd=cluster.project)
     assert (refused.returncode, "no node of the cluster has any" in refused.stderr) == (2, True)
-    doomed, _ = cluster.start_worker(), cluster.start_worker()
+    doomed, _ = cluster.start("worker"), cluster.start("worker")
     refused = orchestrate(*arguments, "--out", "local", cwd=cluster.project)
     assert (refused.returncode, "share no disk" in refused.stderr) == (2, True)
 
@@ -157,7 +151,7 @@ def test_a_run_survives_every_fault_with_the_single_machine_table(expected, clus
 
 @pytest.mark.slow
 def test_the_driver_killed_at_ten_random_moments(expected, cluster):
-    cluster.start_worker(), cluster.start_worker()
+    cluster.start("worker"), cluster.start("worker")
     store, ledger, rng = Store(RUN), Ledger(), random.Random(0)
     # Each kill comes a random time after a random number of steps, to spread them over the run.
     for steps in sorted(rng.sample(range(20), 10)):
