@@ -123,8 +123,9 @@ class Topology:
         if abs(offset @ axis) < 0.5 * np.linalg.norm(offset) and np.linalg.norm(offset) > 1e-6:
             return offset / np.linalg.norm(offset)
         carried = [body for body, joints in enumerate(self.paths) if last in joints]
-        hints = [offset, data.xpos[carried].mean(axis=0) - anchor]
-        hints += [anchor - data.xanchor[joint] for joint in path[-2:-1]]
+        # A tool frame may be sunk behind the last joint's origin, but not behind the wrist.
+        hints = [tip.position - data.xanchor[joint] for joint in path[-2:-1]]
+        hints += [offset, data.xpos[carried].mean(axis=0) - anchor]
         hints += [data.xipos[carried].mean(axis=0) - anchor, axis]
         return axis * next(np.sign(hint @ axis) for hint in hints if abs(hint @ axis) > 1e-4)
 
