@@ -12,7 +12,7 @@ from unittest import mock
 
 from orchestrator.errors import BadInputError
 from orchestrator.store import Store
-from rllib_models.embedded_ray import embedded_ray
+from rllib_models.embedded_ray import embedded_ray, hushed
 
 #: Workers inherit these from an embedded Ray. Ray itself caps only OpenMP's threads.
 _VARIABLES = {
@@ -61,7 +61,7 @@ def _attach(address: str, scratch: Path) -> None:
         if address != "auto":
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        with contextlib.chdir(scratch):
+        with contextlib.chdir(scratch), hushed():
             ray.init(address=address, logging_level=logging.CRITICAL, log_to_driver=False)
     except (OSError, ValueError, OverflowError, RuntimeError, ray.exceptions.RayError) as error:
         raise BadInputError(

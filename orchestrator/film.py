@@ -82,14 +82,21 @@ def _pose(take: Take, data: mujoco.MjData, state: np.ndarray) -> None:
 
 def _panels(take: Take, width: int, height: int) -> list[Image.Image]:
     font, data, panels = ImageFont.load_default(width // 22 + 2), mujoco.MjData(take.model), []
+
+    def write(text: str, colour: str, corner: tuple[int, int], anchor: str) -> None:
+        draw = ImageDraw.Draw(panels[-1])
+        left, top, right, bottom = draw.textbbox(corner, text, font, anchor)
+        draw.rectangle((left - 3, top - 3, right + 3, bottom + 3), "white")
+        draw.text(corner, text, colour, font, anchor)
+
     with mujoco.Renderer(take.model, height, width) as renderer:
         for state in take.states:
             _pose(take, data, state)
             renderer.update_scene(data, take.camera)
             panels.append(Image.fromarray(renderer.render()))
-            ImageDraw.Draw(panels[-1]).text((8, 6), take.label, "black", font)
+            write(take.label, "black", (8, height - 6), "ld")
     colour = "#00593f" if take.outcome == SUCCESS else "#a32b00"
-    ImageDraw.Draw(panels[-1]).text((8, 10 + width // 20), take.outcome, colour, font)
+    write(take.outcome, colour, (width - 8, 6), "ra")
     return panels + panels[-1:] * _PAUSE
 
 

@@ -44,7 +44,7 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
         stack.callback(ray.shutdown)
         # Workers put the folder that Ray starts in first on their import path, where a user's own
         # `envs` package would hide ours.
-        with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch), _hushed():
+        with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch), hushed():
             ray.init(
                 address="local",
                 num_cpus=cpus,
@@ -59,8 +59,8 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def _hushed() -> Iterator[None]:
-    """Ray's C++ announces a new auth token on standard error, whatever the logging level."""
+def hushed() -> Iterator[None]:
+    """Ray's C++ announces its settings and a new auth token, whatever the logging level."""
     original = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:
