@@ -3,7 +3,7 @@
 import numpy as np
 
 from envs.simulation import Simulation
-from envs.task import Task, closeness, norm
+from envs.task import Task, closeness
 from envs.workspace import CENTRE, CONTROL_PERIOD, FLOOR_HEIGHT, HIGH, LOW
 
 LENGTH = 0.6
@@ -114,9 +114,6 @@ class Gutter(Task):
         """The ball's distance from the goal in gutter lengths; a whole length once it is off."""
         return np.where(self._fallen(), 1.0, np.abs(self.goal - self.ball))
 
-    def before_step(self, switches: np.ndarray) -> None:
-        self._last_velocity = self.simulation.tool_velocity.copy()
-
     def after_step(self) -> None:
         error = self.error()
         self._trace.append(np.where(self._fallen(), np.nan, self.ball))
@@ -135,9 +132,7 @@ class Gutter(Task):
         # Nothing in the scene holds the tool near the gutter, so the reward does.
         tool = self.simulation.tool_position
         astray = np.abs(tool - CENTRE)[:, :2].sum(axis=1) + np.maximum(tool[:, 2] - HIGH[2], 0)
-        # Nor does a buzzing tool move the ball, but each arm's servos would buzz in their own way.
-        jolt = np.minimum(norm(self.simulation.tool_velocity - self._last_velocity), 0.15)
-        return closeness(self.error(), 0.4, 0.08) - np.minimum(2 * astray, 0.5) - 0.3 * jolt
+        return closeness(self.error(), 0.4, 0.08) - np.minimum(2 * astray, 0.5)
 
     def thesis_reward(self) -> np.ndarray:
         """Equation 5.1. The thesis gives no constants."""
