@@ -67,7 +67,7 @@ class UniversalSettings(Data):
 
 class EmbeddingSettings(Data):
     hidden: Layers = Field((16,), description="widths of the encoder's and decoder's layers")
-    kl: float = Field(2e-4, ge=0, description="β, beside PPO's loss")
+    kl: float = Field(1e-4, ge=0, description="β, beside PPO's loss")
     reconstruction: float = Field(
         0.001, ge=0, le=1, description="how much of the reconstruction gradient reaches the encoder"
     )

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from envs.arm import Data
 from rllib_models.actor_critic import ActorCritic, Inputs
 from rllib_models.losses import kl_divergence
-from rllib_models.networks import NearlyLinear, RunningMoments, perceptron
+from rllib_models.networks import RunningMoments, perceptron
 from rllib_models.settings import EmbeddingSettings, UniversalSettings
 
 #: What the actor sees besides the state.
@@ -35,9 +35,7 @@ class Embedding(nn.Module):
     def __init__(self, parameters: int, size: int, settings: EmbeddingSettings) -> None:
         super().__init__()
         self.settings = settings
-        self.encoder = NearlyLinear(parameters, settings.hidden, size)
-        # An embedding that started near zero would leave the policy blind while it learns to hop.
-        nn.init.orthogonal_(self.encoder.linear.weight)
+        self.encoder = perceptron(parameters, settings.hidden, size)
         self.decoder = perceptron(size, settings.hidden, parameters)
         self.log_std = nn.Parameter(torch.full((size,), -2.0))
 

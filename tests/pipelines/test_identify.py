@@ -60,5 +60,5 @@ def test_ppos_gradient_alone_moves_the_encoder_and_a_resumed_run_ends_the_same()
     unbroken, resumed = run(7000, keeper), run(7000, keeper)
     assert load_trained(keeper.saved).steps == 6000
     assert trained_bytes(resumed) == trained_bytes(unbroken)
-    early, late = (each.module.embedding.encoder.linear.weight for each in (run(200), unbroken))
+    early, late = (each.module.embedding.encoder[0].weight for each in (run(200), unbroken))
     assert not torch.allclose(early, late, atol=1e-3)
