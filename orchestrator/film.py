@@ -81,7 +81,8 @@ def _pose(take: Take, data: mujoco.MjData, state: np.ndarray) -> None:
 
 
 def _panels(take: Take, width: int, height: int) -> list[Image.Image]:
-    font, data, panels = ImageFont.load_default(width // 22 + 2), mujoco.MjData(take.model), []
+    font, data = ImageFont.load_default(width // 22 + 2), mujoco.MjData(take.model)
+    panels: list[Image.Image] = []
 
     def write(text: str, colour: str, corner: tuple[int, int], anchor: str) -> None:
         draw = ImageDraw.Draw(panels[-1])

@@ -101,7 +101,7 @@ class PpoGradient:
             by_mean = by_logp[:, None] * deviations * precision
             by_input = self._actor.backward(by_mean, to_input=inputs.loss is not None)
         if inputs.loss is not None:
-            torch.autograd.backward([inputs.actor, inputs.loss], [by_input, None])  # type: ignore[list-item]
+            torch.autograd.backward([inputs.actor, inputs.loss], [by_input, None])
 
 
 class _Layers:

@@ -15,6 +15,7 @@ from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LI
 
 from rllib_models.embedded_ray import ensure_ray
 from rllib_models.learner import ActorCriticRLModule, ArrayLearner
+from rllib_models.networks import linear_layers
 from rllib_models.training import Rollout, Training
 
 
@@ -30,7 +31,7 @@ class ArrayEnvRunner(EnvRunner):
 
     def get_spaces(self) -> dict[str, tuple[Box, Box]]:
         module = self.training.module
-        sizes = (module.critic[0].in_features, len(module.log_std))
+        sizes = (linear_layers(module.critic)[0].in_features, len(module.log_std))
         observations, actions = (Box(-np.inf, np.inf, (size,), np.float32) for size in sizes)
         return dict.fromkeys((INPUT_ENV_SPACES, DEFAULT_MODULE_ID), (observations, actions))
 

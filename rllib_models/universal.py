@@ -79,7 +79,9 @@ class UniversalPolicy(ActorCritic):
         self.shape = shape
         self.moments = RunningMoments(seen)
         self._sizes = [seen, shape.parameters, shape.embedding_dim]
-        self.embedding = shape.embedding and Embedding(*self._sizes[1:], shape.embedding)
+        self.embedding = shape.embedding and Embedding(
+            shape.parameters, shape.embedding_dim, shape.embedding
+        )
 
     def sensed(self, state: Tensor, memory: Tensor) -> Tensor:
         return torch.cat([state, memory], dim=-1) if self.shape.context == "memory" else state

@@ -52,7 +52,8 @@ def _world(model: mujoco.MjModel, masses: np.ndarray, dampings: np.ndarray, fric
     """Every body's frame is the world's in the zero pose."""
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    hopper, bodies, joints = dartpy.dynamics.Skeleton("hopper"), [None], []
+    hopper, joints = dartpy.dynamics.Skeleton("hopper"), []
+    bodies: list[Any] = [None]
     for i in range(model.njnt):
         kind = "Prismatic" if model.jnt_type[i] == mujoco.mjtJoint.mjJNT_SLIDE else "Revolute"
         joint, body = _joint(hopper, bodies[-1], kind, data.xanchor[i], data.xaxis[i])
