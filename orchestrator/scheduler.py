@@ -30,11 +30,11 @@ def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
                 tasks.result()
 
         try:
-            while frontier.trials_to_come and not frontier.trials_ready:
+            while frontier.trials_to_come:
+                if frontier.trials_ready:
+                    run_trials(frontier, store, scratch, check)
                 check()
                 time.sleep(_POLL)
-            if frontier.trials_to_come:
-                run_trials(frontier, store, scratch, check)
             tasks.result()
         finally:
             stop.set()

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,8 @@ class _ReadySteps(Searcher):
         if step := self._frontier.take(trial=True):
             self._running[trial_id] = step
             return {"job": job_of(step)}
-        return None if self._frontier.trials_to_come else Searcher.FINISHED
+        # Until it is finished Tune keeps an idle actor, on a core that a task may be waiting for.
+        return None if self._running and self._frontier.trials_to_come else Searcher.FINISHED
 
     def on_trial_complete(
         self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
@@ -85,7 +87,7 @@ class _ReadySteps(Searcher):
 
 
 def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[[], None]) -> None:
-    """Return when every trial has ended. `check` is called often, and may raise to give up."""
+    """Return when no trial is ready or running. `check` is called often, and may raise."""
     searcher = _ReadySteps(frontier, check)
 
     class CatchUp(tune.Callback):
@@ -103,10 +105,11 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
             ),
             run_config=tune.RunConfig(
                 name="transfers",
-                storage_path=str(scratch),
+                storage_path=tempfile.mkdtemp(dir=scratch),
                 verbose=0,
                 callbacks=[CatchUp()],
                 failure_config=tune.FailureConfig(max_failures=RETRIES),
                 checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
             ),
         ).fit()
+    searcher.catch_up()

@@ -1,5 +1,6 @@
 """Whole runs, through the command, on real Ray and MuJoCo."""
 
+import dataclasses
 import ipaddress
 import json
 import os
@@ -14,7 +15,14 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from orchestrator.api import load_policy, load_results, make_env, run_grid
+from orchestrator.configuration import resolve_experiment
+from orchestrator.frontier import Frontier
+from orchestrator.plan import Plan
 from orchestrator.run import Run
+from orchestrator.scheduler import run_steps
+from orchestrator.step import Step
+from orchestrator.store import Store
+from rllib_models.embedded_ray import embedded_ray
 from tests.support import COMMAND, ODD_NAMES, alive, in_process, orchestrate, require, wait_for
 
 FIXED_COLUMNS = """task method alignment source target delay_s delay_mode seed stage status error
@@ -138,7 +146,13 @@ def test_ctrl_c_loses_nothing_and_then_a_failure_stops_only_its_own_cells(smoke,
     arguments += ["--methods", "latent,cartesian,bam,scratch,naive"]
     before = manifests(copied / "run")
     with subprocess.Popen(
-        [COMMAND, *arguments], cwd=copied, stderr=subprocess.PIPE, text=True, process_group=0
+        [COMMAND, *arguments],
+        cwd=copied,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        # A shell starts its background jobs, and so perhaps these tests, with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as driver:
         wait_for(
             lambda: any(k.startswith("evaluate") for k in manifests(copied / "run").keys() - before)
@@ -175,3 +189,18 @@ def test_two_drivers_at_once_agree_with_each_other_and_with_the_first_run(smoke,
     assert all(map(run.store.intact, run.manifests.values()))
     (key,) = run.cells["key"]
     assert results["mean_return"].item() == first.manifests[key].figures["mean_return"]
+
+
+def test_a_task_that_is_ready_only_after_a_trial_gets_the_only_core(smoke, copied):
+    """An idle Tune actor must not keep it."""
+    store = Store(copied / "run")
+    plan = Plan(resolve_experiment({"preset": "smoke", "robots": "panda", "tasks": "gutter"}))
+    first, second = [step for step in plan.steps.values() if step.stage == "evaluate"][:2]
+    between = Step("mount", {"arm": None}, {"after": first.key})
+    last = dataclasses.replace(second, inputs=second.inputs | {"after": between.key})
+    steps = {key: step for key, step in plan.steps.items() if step.stage != "evaluate"}
+    store.withdraw(first.key)
+    frontier = Frontier(steps | {step.key: step for step in (first, between, last)}, store)
+    with embedded_ray(cpus=1) as scratch:
+        run_steps(frontier, store, scratch)
+    assert {first.key, between.key, last.key} <= store.committed()
