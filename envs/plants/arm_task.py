@@ -13,6 +13,8 @@ from envs.workspace import CONTROL_PERIOD
 
 #: The tool's speed along each axis at an action of 1, in m/s.
 _TOP_SPEED = np.array([0.3, 0.7, 0.3])
+#: The policy sees its own commands, summed with each of these fades, to make up for any delay.
+_FADES = np.array([0.0, 0.5, 0.75, 0.88])[:, None, None]
 
 
 def arm_parameters(task: type[Task]) -> dict[str, Parameter]:
@@ -35,6 +37,7 @@ class ArmTask(Plant):
         self.count, self.steps, self.action_size = count, task.steps, 3 + len(task.switches)
         self._environment = Environment(task, robot, count)
         self._delayed = Delayed(self._environment)
+        self._sent = np.zeros((len(_FADES), count, 3))
         self._observation: Observation = self._delayed.reset(np.random.default_rng(0))
 
     def reset(
@@ -45,6 +48,7 @@ class ArmTask(Plant):
         simulation.batch.expand("geom_friction")[:, :, 0] = friction
         delay = np.round(values["delay"] / CONTROL_PERIOD).astype(int)
         self._observation = self._delayed.reset(rng, delay)
+        self._sent[:] = 0
         self._environment.servo_lag = values["servo_lag"][:, None]
 
     def observe(self) -> np.ndarray:
@@ -58,13 +62,16 @@ class ArmTask(Plant):
             for name, origin in environment.task.offsets
             for scale in OFFSET_SCALES
         ]
-        return np.hstack([tip_velocity / _TOP_SPEED, sensed.task, *offsets], dtype=np.float32)
+        return np.hstack(
+            [tip_velocity / _TOP_SPEED, sensed.task, *offsets, *self._sent], dtype=np.float32
+        )
 
     def step(self, action: np.ndarray, rows: np.ndarray) -> Outcome:
         # The arm's own driver resolves the command, and its joint readings are not delayed.
         q, robot = self._environment.simulation.joint_position, self._environment.robot
         command = robot.joint_velocity(q, _TOP_SPEED * action[:, :3].clip(-1, 1), CONTROL_PERIOD)
         self._observation, reward = self._delayed.step(np.hstack([command, action[:, 3:]]))
+        self._sent = _FADES * self._sent + action[:, :3].clip(-1, 1)
         return Outcome(reward, np.zeros(self.count, dtype=bool))
 
     def measures(self) -> dict[str, np.ndarray]:

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from envs.arm import Data
-from envs.plants.varied import Simulator
+from envs.plants.varied import HOPPER, Simulator
+from orchestrator.errors import plain
 from orchestrator.experiment import Distinct, Keyword, Listed, Names, Preset
 from pipelines.identify.settings import IdentifierSettings, PolicySettings
 from rllib_models.settings import EmbeddingSettings
@@ -51,14 +52,18 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "identifier": {"retention": 0.0},
     },
 }
-#: An arm's episodes are short, and its steps long.
-_ARM_TASK = {"steps": 500_000, "batch_size": 3000, "minibatch_size": 300, "learning_rate": 3e-3}
-_ARM_TASK |= {"gamma": 0.95, "gae_lambda": 0.8}
+#: An arm's episodes are short, its steps long, and its moves fine.
+_ARM_TASK = {
+    "module": {"initial_log_std": -1.4},
+    "ppo": {
+        **{"steps": 500_000, "batch_size": 3000, "minibatch_size": 300},
+        **{"learning_rate": 3e-3, "gamma": 0.95, "gae_lambda": 0.8},
+    },
+}
 
 
 def identify_defaults(preset: str, given: dict[str, Any]) -> list[dict[str, Any]]:
     """The layers under what the user gave."""
-    ppo = PolicySettings().ppo.model_dump()
-    if str(given.get("env", "hopper")).strip().lower() != "hopper":
-        ppo |= _ARM_TASK
-    return [{"policy": {"ppo": ppo}}, _PRESETS[preset]]
+    on_arm = plain(str(given.get("env", HOPPER))) != HOPPER
+    policies = [PolicySettings().model_dump(), _ARM_TASK if on_arm else {}]
+    return [*({"policy": policy} for policy in policies), _PRESETS[preset]]
