@@ -1,19 +1,15 @@
 """Many copies of one scene, stepped together with `mujoco.batch`."""
 
-from contextvars import ContextVar
-
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
+from envs.batch import new_batch
 from envs.robot import Robot
 from envs.scene import build_spec
 from envs.workspace import CONTROL_PERIOD
 
 #: The physics step while nothing is about to hit anything, in seconds.
 TIMESTEP = 0.02
-#: The threads that new batches step on. No result depends on it.
-PHYSICS_THREADS = ContextVar("physics_threads", default=1)
 
 _CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
 _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
@@ -31,7 +27,7 @@ class Simulation:
         self.robot = robot
         self.count = count
         self.model = build_spec(robot, tool, scene).compile()
-        self.batch = Batch(self.model, count, nthread=PHYSICS_THREADS.get())
+        self.batch = new_batch(self.model, count)
         dof = robot.arm.dof
         self.joint_position = self.batch.qpos[:, :dof]
         self.joint_velocity = self.batch.qvel[:, :dof]

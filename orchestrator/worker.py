@@ -9,7 +9,7 @@ import traceback
 from functools import cache
 from typing import NamedTuple
 
-from envs.simulation import PHYSICS_THREADS
+from envs.batch import PHYSICS_THREADS
 from orchestrator.errors import DamagedError, StoreError
 from orchestrator.grid_record import package_versions
 from orchestrator.step import Step

@@ -6,10 +6,9 @@ from importlib.resources import files
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
+from envs.batch import new_batch
 from envs.plants.plant import Outcome, Parameter, Plant
-from envs.simulation import PHYSICS_THREADS
 
 LINKS = ("torso", "thigh", "leg", "foot")
 #: The parameter that holds each link's mass.
@@ -87,6 +86,10 @@ class Hopper(Plant):
         speed = (x - before) / (SUBSTEPS * self.model.opt.timestep)
         return Outcome(speed + healthy - 1e-3 * np.square(action).sum(axis=1), ~healthy)
 
+    def slouch(self) -> np.ndarray:
+        """The knee's bend. A Hopper that first learns to hop from its knee collapses under load."""
+        return np.abs(self.position[:, 4])
+
 
 def joint_values(values: Mapping[str, np.ndarray], kind: str) -> np.ndarray:
     return np.column_stack([values[f"{link}_{kind}"] for link in LINKS[1:]])
@@ -95,7 +98,7 @@ def joint_values(values: Mapping[str, np.ndarray], kind: str) -> np.ndarray:
 class MujocoHopper(Hopper):
     def __init__(self, count: int) -> None:
         super().__init__(count)
-        self._batch = Batch(self.model, count, nthread=PHYSICS_THREADS.get())
+        self._batch = new_batch(self.model, count)
         self.position, self.velocity = self._batch.qpos, self._batch.qvel
         self._torque = self._batch.qfrc_applied[:, 3:]
 

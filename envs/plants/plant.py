@@ -47,6 +47,10 @@ class Plant(ABC):
     def step(self, action: np.ndarray, rows: np.ndarray) -> Outcome:
         """Advance at least `rows`. What the other rows report has no meaning."""
 
+    def slouch(self) -> np.ndarray | float:
+        """How far each episode is into a posture that learning is known to get stuck in."""
+        return 0.0
+
     def measures(self) -> dict[str, np.ndarray]:
         """Numbers besides the return, for each finished episode."""
         return {}

@@ -1,4 +1,5 @@
 import gymnasium
+import mujoco
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -119,3 +120,10 @@ def test_the_gutter_follows_the_tool_and_its_ball_rolls(robots):
     radius = gutter.BALL_RADIUS * np.sqrt(1 - (0.012 / 0.026) ** 2)
     assert norm(velocity[:, :3]).min() > 0.05
     np.testing.assert_allclose(norm(velocity[:, 3:]) * radius, norm(velocity[:, :3]), rtol=0.05)
+
+
+def test_mujocos_profiler_is_off(robots):
+    model = started("gutter", robots["ur10"], 1).simulation.model
+    data = mujoco.MjData(model)
+    mujoco.mj_step(model, data, 100)
+    assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0

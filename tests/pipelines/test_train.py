@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from envs.simulation import PHYSICS_THREADS
+from envs.batch import PHYSICS_THREADS
 from envs.tasks import TASKS
 from orchestrator.weights import load_trained, trained_bytes
 from pipelines.body import Body
