@@ -37,9 +37,12 @@ class Inputs(NamedTuple):
 
 
 def log_probability(action: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
-    deviations = (action - mean) * torch.exp(-log_std)
+    return _log_density(((action - mean) * torch.exp(-log_std)).square(), log_std)
+
+
+def _log_density(squared_deviations: Tensor, log_std: Tensor) -> Tensor:
     constant = log_std.sum() + 0.5 * math.log(2 * math.pi) * len(log_std)
-    return -0.5 * deviations.square().sum(dim=-1) - constant
+    return -0.5 * squared_deviations.sum(dim=-1) - constant
 
 
 class ActorCritic(nn.Module):
@@ -69,7 +72,8 @@ class ActorCritic(nn.Module):
 
 
 class PpoGradient:
-    """Fills the `grad` of a module's trainable parameters, which all lie in the one tensor `flat`.
+    """Gathers a module's trainable parameters in the one tensor `weights`, and fills its `grad`,
+    which is `flat`. An optimiser then has one tensor to step.
 
     The loss is VALUE_WEIGHT * (squared value error) - (equation 4.9) - entropy * sum(log_std).
     """
@@ -78,7 +82,9 @@ class PpoGradient:
         self._module = module
         self.parameters = [p for p in module.parameters() if p.requires_grad]
         sizes = [p.numel() for p in self.parameters]
-        self.flat = torch.zeros(sum(sizes))
+        self.weights = nn.Parameter(nn.utils.parameters_to_vector(self.parameters).detach())
+        self.weights.grad = self.flat = torch.zeros(sum(sizes))
+        nn.utils.vector_to_parameters(self.weights.data, self.parameters)
         for parameter, gradient in zip(self.parameters, self.flat.split(sizes), strict=True):
             parameter.grad = gradient.view_as(parameter)
         self._actor, self._critic = _Layers(module.actor), _Layers(module.critic)
@@ -91,13 +97,14 @@ class PpoGradient:
             self._critic.backward(errors * (2 * VALUE_WEIGHT / len(errors)))
 
             log_std, mean = self._module.log_std, self._actor.forward(inputs.actor)
-            ratio = (log_probability(batch.actions, mean, log_std) - batch.action_logp).exp()
+            precision = torch.exp(-log_std)
+            deviations = (batch.actions - mean) * precision
+            squares = deviations.square()
+            ratio = (_log_density(squares, log_std) - batch.action_logp).exp()
             gain = ratio * batch.advantages
             unclipped = gain <= ratio.clamp(1 - clip, 1 + clip) * batch.advantages
             by_logp = gain * unclipped * (-1 / len(gain))
-            precision = torch.exp(-log_std)
-            deviations = (batch.actions - mean) * precision
-            log_std.grad.copy_(by_logp @ (deviations.square() - 1) - entropy)  # type: ignore[union-attr]
+            log_std.grad.copy_(by_logp @ (squares - 1) - entropy)  # type: ignore[union-attr]
             by_mean = by_logp[:, None] * deviations * precision
             by_input = self._actor.backward(by_mean, to_input=inputs.loss is not None)
         if inputs.loss is not None:

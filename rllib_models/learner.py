@@ -39,7 +39,7 @@ class ArrayLearner(PPOTorchLearner):
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         self._gradient = PpoGradient(self.module[module_id].networks)
-        parameters = self._gradient.parameters
+        parameters = [self._gradient.weights]
         optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
         self.register_optimizer(module_id=module_id, optimizer=optimizer, params=parameters)
 

@@ -4,6 +4,7 @@ Squared errors are averaged over the batch and over their components. The KL ter
 the latent's components and averaged over the batch. β means nothing without these reductions.
 """
 
+import contextlib
 from collections.abc import Callable, Sequence
 
 import torch
@@ -49,9 +50,14 @@ def paired_loss(
 def soft_dtw_divergence(gamma: float) -> Callable[[Tensor, Tensor], Tensor]:
     """Equation A.6, for batches of sequences (batch, length, size), averaged over the batch."""
     # tslearn takes seconds to import, and only DTW alignment needs it.
-    from tslearn.metrics import SoftDTWLossPyTorch
+    from tslearn.metrics import soft_dtw_loss_pytorch as soft_dtw
 
-    divergence = SoftDTWLossPyTorch(gamma=gamma, normalize=True)
+    # Numba would compile the loops anew in each process. A closure's cache would never be hit.
+    for function in vars(soft_dtw).values():
+        if hasattr(function, "enable_caching") and not function.py_func.__closure__:
+            with contextlib.suppress(RuntimeError):  # No folder can be written to.
+                function.enable_caching()
+    divergence = soft_dtw.SoftDTWLossPyTorch(gamma=gamma, normalize=True)
     # Its float32 gradients drift at a small gamma.
     return lambda x, y: divergence(x.double(), y.double()).mean().float()
 
