@@ -9,6 +9,7 @@ import contextlib
 import logging
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,7 +48,7 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
         with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch), hushed():
             ray.init(
                 address="local",
-                num_cpus=cpus,
+                num_cpus=cpus or usable_cores(),
                 num_gpus=0,
                 object_store_memory=_OBJECT_STORE_BYTES,
                 include_dashboard=False,
@@ -56,6 +57,16 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
                 _temp_dir=str(scratch),
             )
         yield scratch
+
+
+def usable_cores() -> int:
+    """Ray heeds a container's quota, but not the cores that `taskset` or Slurm allow."""
+    from ray._private.utils import get_num_cpus
+
+    cores = get_num_cpus(override_docker_cpu_warning=True)
+    if sys.platform == "linux":
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    return max(1, int(cores))
 
 
 @contextlib.contextmanager
