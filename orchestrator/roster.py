@@ -12,6 +12,7 @@ from envs.description import Mesh
 from orchestrator.datasets import Dataset, read_dataset
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.robot_files import read_robot_file
+from orchestrator.step import Step
 
 MOST_ROBOTS = 100
 
@@ -26,6 +27,9 @@ class Entrant:
     dataset: Dataset | None = None
     meshes: tuple[Mesh, ...] = field(default=(), compare=False)
     path: Path | None = field(default=None, compare=False)
+
+    def mounting(self) -> Step:
+        return Step("mount", {"arm": self.arm.model_dump()}, label=self.name)
 
 
 def resolve_robot(given: str) -> Entrant:

@@ -102,8 +102,7 @@ class SpacePlan:
 
     def _mount(self, robot: Entrant) -> str:
         if robot not in self._mounts:
-            step = Step("mount", {"arm": robot.arm.model_dump()}, label=robot.name)
-            self._mounts[robot] = self._add(step)
+            self._mounts[robot] = self._add(robot.mounting())
         return self._mounts[robot]
 
     def _record(self, robot: Entrant, partner: Entrant, alignment: str, seed: int) -> str:

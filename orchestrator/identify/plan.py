@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from itertools import product
 from typing import Any, NamedTuple
 
+from envs.plants.hopper import Hopper
 from envs.plants.varied import HOPPER
 from envs.tasks import TASKS
 from orchestrator.errors import BadInputError, choose
@@ -24,7 +25,7 @@ _CONTEXTS = {
     "embedded": "embedding",
 }
 #: Rough seconds of one core for a control step.
-_TRAINING_COST, _PLAYING_COST = 6e-5, {"mujoco": 3e-5, "dart": 3e-4}
+_TRAINING_COST, _PLAYING_COST = 4e-5, {"mujoco": 3e-5, "dart": 3e-4}
 
 
 class Cell(NamedTuple):
@@ -47,7 +48,7 @@ class IdentifyPlan(Planned):
         super().__init__(experiment)
         self.experiment = experiment
         self._env = choose("env", experiment.env, [HOPPER, *TASKS])
-        self._length = 1000 if self._env == HOPPER else TASKS[self._env].steps
+        self._length = Hopper.steps if self._env == HOPPER else TASKS[self._env].steps
         self._relevance: list[Cell] = []
         sets = parameter_sets(self._env, experiment.params)
         variants = [
@@ -81,7 +82,7 @@ class IdentifyPlan(Planned):
         if robot.arm.planar and not TASKS[self._env].planar:
             raise BadInputError(f"{self._env} needs more than the two joints of {robot.name}")
         check_fitness(robot, [resolve_task(self._env)])
-        return {"robot": self.add(Step("mount", {"arm": robot.arm.model_dump()}, label=robot.name))}
+        return {"robot": self.add(robot.mounting())}
 
     def _plan(self, cell: Cell, ranges: Ranges) -> None:
         experiment, method = self.experiment, cell.method
