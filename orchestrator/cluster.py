@@ -3,8 +3,10 @@
 import contextlib
 import logging
 import os
+import signal
 import socket
 import tempfile
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,13 +37,17 @@ def connect(address: str | None, store: Store) -> Iterator[Path]:
 
         address = address or os.environ.get("RAY_ADDRESS") or _headed_cluster()
         if not ray.is_initialized() and address in (None, "local"):
-            yield stack.enter_context(embedded_ray())
-            return
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if not ray.is_initialized():
-            stack.callback(ray.shutdown)
-            _attach(str(address), scratch)
-        _check_cluster(store)
+            scratch = stack.enter_context(embedded_ray())
+        else:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            if not ray.is_initialized():
+                stack.callback(ray.shutdown)
+                _attach(str(address), scratch)
+            _check_cluster(store)
+        # A batch system ends a job with SIGTERM, and Ray's own handler may abort the process.
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
         yield scratch
 
 

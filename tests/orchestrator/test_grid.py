@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 
 import pandas as pd
 import psutil
@@ -128,6 +129,20 @@ def test_a_loaded_policy_drives_a_gymnasium_environment(smoke):
     pd.testing.assert_frame_equal(
         load_results(smoke.run), pd.read_parquet(smoke.run / "results.parquet")
     )
+
+
+def test_sigterm_ends_a_run_as_ctrl_c_does_and_leaves_nothing_behind(tmp_path):
+    arguments = ["full-grid", "--tasks", "gutter", "--methods", "scratch", "--out", tmp_path]
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp", prefix="t") as temporary,
+        subprocess.Popen([COMMAND, *arguments], env=os.environ | {"TMPDIR": temporary}) as driver,
+    ):
+        wait_for((tmp_path / "grid.json").exists)
+        family = psutil.Process(driver.pid).children(recursive=True)
+        driver.terminate()
+        assert driver.wait(timeout=60) == 130
+        wait_for(lambda: not any(map(alive, family)), seconds=10)
+        assert not os.listdir(temporary)
 
 
 FRAGILE = """
