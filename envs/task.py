@@ -33,8 +33,8 @@ class Task(ABC):
     delays: ClassVar[tuple[float, ...]] = (0.0, 0.1, 0.3)
     #: The longest delay that delay-aware modules train on, in seconds.
     delay_range: ClassVar[float] = 0.3
-    #: Whether training may end once success has settled. Not so where precision is the point.
-    ends_early: ClassVar[bool] = True
+    #: Whether precision counts beyond success. Training then follows `train.precision`.
+    precise: ClassVar[bool] = False
     #: The label and range of the `x` and `y` in `measures`, for maps of the failures.
     map_axes: ClassVar[tuple[tuple[str, float, float], ...]] = (
         ("x (m)", LOW[0], HIGH[0]),

@@ -114,6 +114,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "largest_error": 0.5,
         },
         "train": {
+            "precision": {"episode_steps": 1000, "effort": 0.0, "state_bias": 0.0},
             "module": {
                 "hidden": [225, 225, 225],
                 "offset_features": False,

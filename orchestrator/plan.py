@@ -173,15 +173,15 @@ class Plan(Planned):
         return self.add(Step(stage, settings | {"bases": body.kind}, inputs, label, cost))
 
     def _train(self, family: _Family, source: str, body: BodyKeys, longest: int) -> str:
-        train = self.experiment.train
+        task = family.task.load()
+        train = self.experiment.train.for_task(task)
         settings = _common(family) | {
             "delay_mode": family.delay_mode,
             "longest_delay": longest,
-            "train": train.model_dump(),
+            "train": train.model_dump(exclude=None if task.precise else {"precision"}),
         }
         label = f"{_describe(family)} {source}"
-        early = train.settled_at and family.task.load().ends_early
-        steps = min(train.ppo.steps, 2 * train.settling_steps if early else math.inf)
+        steps = min(train.ppo.steps, 2 * train.settling_steps if train.settled_at else math.inf)
         return self._step("train", settings, body, None, label, steps * _TRAINING_COST)
 
     def _finetune(
@@ -194,7 +194,7 @@ class Plan(Planned):
             finetuning = finetuning.model_copy(update={"learning_rate": rate})
         settings = _common(family) | {
             "longest_delay": longest,
-            "ppo": self.experiment.train.ppo.model_dump(),
+            "ppo": self.experiment.train.for_task(family.task.load()).ppo.model_dump(),
             "finetuning": finetuning.model_dump(),
             "freeze_hidden": naive and self.experiment.freeze_naive,
         }

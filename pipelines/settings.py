@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from envs.arm import Data
+from envs.task import Task
 from rllib_models.settings import LossWeights, ModuleSettings, PpoSettings, VaeSettings
 
 Alignment = Literal["time", "dtw"]
@@ -51,9 +52,21 @@ class BasesSettings(Data):
         return self
 
 
+class PrecisionSettings(Data):
+    episode_steps: int = Field(50, ge=1, description="on the gutter, training episodes end here")
+    effort: float = Field(0.1, ge=0, description="there, the least `ppo.effort`")
+    state_bias: float = Field(
+        0.05,
+        ge=0,
+        le=1,
+        description="there, the spread of an episode's error in the shared state",
+    )
+
+
 class TrainSettings(Data):
     module: ModuleSettings = ModuleSettings()
     ppo: PpoSettings = PpoSettings()
+    precision: PrecisionSettings = PrecisionSettings()
     validations: int = Field(25, ge=1, le=1000, description="checks on the source in `ppo.steps`")
     validation_episodes: int = Field(100, ge=1, le=10_000, description="episodes in each check")
     settled_at: Annotated[float, Field(gt=0, le=1)] | None = Field(
@@ -64,6 +77,13 @@ class TrainSettings(Data):
     @property
     def ending(self) -> tuple[float | None, int]:
         return self.settled_at, self.settling_steps
+
+    def for_task(self, task: type[Task]) -> Self:
+        """A precise task uses every step, since its error falls long after success has settled."""
+        if not task.precise:
+            return self
+        ppo = self.ppo.model_copy(update={"effort": max(self.ppo.effort, self.precision.effort)})
+        return self.model_copy(update={"ppo": ppo, "settled_at": None})
 
 
 class FinetuneSettings(Data):

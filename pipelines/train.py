@@ -33,10 +33,10 @@ def train(
     checkpoints: Checkpoints | None = None,
 ) -> Trained[TaskModule]:
     """Train a new module on `source`, with delays from 0 to `longest_delay` steps."""
-    if not task.ends_early:
-        settings = settings.model_copy(update={"settled_at": None})
+    settings, precision = settings.for_task(task), settings.precision
+    length = min(task.steps, precision.episode_steps) if task.precise else task.steps
     with seeded_torch(seed, Stream.WEIGHTS):
-        episodes = _episodes(task, source.robot, settings.ppo)
+        episodes = _episodes(task, source.robot, settings.ppo, length)
         module = new_task_module(episodes.environment, source.bases, settings.module, delay_mode)
         training = TaskTraining(
             source.policy(module),
@@ -45,6 +45,8 @@ def train(
             longest_delay,
             settings.module.sample_latent,
             (seed, Stream.TRAINING),
+            precision.state_bias * task.precise,
+            length,
         )
         return _optimise(training, settings, checkpoints)
 
@@ -62,7 +64,8 @@ def finetune(
     """Continue PPO on `target`, with the mean latent, until validation succeeds (4.4.2)."""
     ppo = ppo.model_copy(update={"steps": settings.steps, "learning_rate": settings.learning_rate})
     with seeded_torch(seed, Stream.WEIGHTS):
-        policy, episodes = target.policy(copy.deepcopy(module)), _episodes(task, target.robot, ppo)
+        policy = target.policy(copy.deepcopy(module))
+        episodes = _episodes(task, target.robot, ppo, task.steps)
         training = TaskTraining(
             policy, episodes, ppo, longest_delay, False, (seed, Stream.FINETUNING)
         )
@@ -80,8 +83,8 @@ def transplant(task: type[Task], module: TaskModule, target: Body, seed: int) ->
     return student
 
 
-def _episodes(task: type[Task], robot: Robot, ppo: PpoSettings) -> Delayed:
-    count = max(2, round(ppo.batch_size / task.steps))
+def _episodes(task: type[Task], robot: Robot, ppo: PpoSettings, length: int) -> Delayed:
+    count = max(2, round(ppo.batch_size / length))
     return Delayed(Environment(task, robot, count, ppo.reward, servo_spread=ppo.servo_spread))
 
 

@@ -12,7 +12,12 @@ from rllib_models.training import Rollout, Training, advantages, minibatch_of
 
 
 class TaskTraining(Training):
-    """Each episode's delay is drawn evenly from 0 to `longest_delay` steps."""
+    """Each episode's delay is drawn evenly from 0 to `longest_delay` steps.
+
+    `state_bias` is the spread of a constant error in each episode's shared state. No two robots'
+    bases agree exactly, and with it the module learns to take fine positions from the task instead.
+    With `length`, episodes are cut short after that many steps.
+    """
 
     module: TaskModule
     settings: PpoSettings
@@ -25,14 +30,18 @@ class TaskTraining(Training):
         longest_delay: int,
         sample_latent: bool,
         seed: tuple[int, ...],
+        state_bias: float = 0.0,
+        length: int | None = None,
     ) -> None:
         environment = episodes.environment
-        batch_size = environment.count * environment.task.steps
+        self._length = length or environment.task.steps
+        batch_size = environment.count * self._length
         super().__init__(policy.task_module, settings, batch_size, seed)
         self.policy = policy
         self.episodes = episodes
         self.longest_delay = longest_delay
         self._sample_latent = sample_latent
+        self._state_bias = state_bias
 
     @torch.no_grad()
     def sample(self) -> Rollout:
@@ -66,14 +75,19 @@ class TaskTraining(Training):
     def _play(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Features, privileged features, actions and rewards, each (steps, episodes, ...)."""
         module, policy, episodes = self.module, self.policy, self.episodes
-        steps, count = episodes.environment.task.steps, episodes.environment.count
+        steps, count = self._length, episodes.environment.count
         rng, noise = self.random_numbers()
         latent_noise = noise if self._sample_latent else None
         observation = episodes.reset(rng, rng.integers(0, self.longest_delay + 1, count))
+        position, velocity, *_ = as_tensors(observation)
+        bias = torch.zeros_like(policy.bases.input_base(position, velocity))
+        if self._state_bias:
+            bias.normal_(std=self._state_bias, generator=noise)
         shape, rows = (steps, count, len(module.log_std)), []
         for exploration in module.log_std.exp() * torch.randn(shape, generator=noise):
             tensors, present = as_tensors(observation), torch.from_numpy(episodes.present.task)
             features = module_features(module.shape, policy.bases, tensors, latent_noise)
+            features[:, : bias.shape[1]] += bias
             action = module(features) + exploration
             observation, reward = episodes.step(policy.robot_action(action, tensors).numpy())
             rows.append((features, present, action, torch.from_numpy(reward)))

@@ -41,7 +41,7 @@ class Gutter(Task):
     delays = (0.0, 0.3, 0.5, 0.7)
     # A module is at its worst at the end of its range, so the range runs on past 0.7 s.
     delay_range = 1.0
-    ends_early = False
+    precise = True
     planar = True
     view = (-0.12, 2.05)
     map_axes = (("start", 0.2, 0.8), ("goal", 0.2, 0.8))

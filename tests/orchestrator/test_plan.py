@@ -80,11 +80,21 @@ def test_a_changed_setting_never_reuses_a_result(name, value):
         changed = value + 2 if isinstance(value, int) else value * 0.9 + 0.001
     else:
         changed = OTHER.get(value, [32])
+    task = "gutter" if name.startswith("train.precision") else "peg-insertion"
     before, after = (
-        plan(*change, finetune=True, align="dtw") for change in ([], [f"{name}={changed}"])
+        plan(*change, tasks=task, finetune=True, align="dtw")
+        for change in ([], [f"{name}={changed}"])
     )
     tuned = [{cell.key for cell in p.cells if cell.stage == "fine-tuned"} for p in (before, after)]
     assert tuned[0] and not tuned[0] & tuned[1]
+
+
+def test_the_precision_settings_retrain_only_the_gutter():
+    before, after = (
+        plan(*change, tasks="gutter,peg-insertion")
+        for change in ([], ["train.precision.state_bias=0"])
+    )
+    assert {c.task for c in after.cells if c.key not in before.steps} == {"gutter"}
 
 
 @pytest.mark.parametrize("method", ["latent", "cartesian", "bam"])
