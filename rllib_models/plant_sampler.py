@@ -7,7 +7,7 @@ import torch
 
 from envs.plants.varied import Varied
 from rllib_models.actor_critic import log_probability
-from rllib_models.settings import OptimiserSettings
+from rllib_models.settings import PlantPpoSettings
 from rllib_models.training import Rollout, Training, advantages, minibatch_of
 from rllib_models.universal import UniversalPolicy
 
@@ -16,6 +16,7 @@ class PlantTraining(Training):
     """Each batch is `length` steps of every episode. Without `randomise`, φ is always zero."""
 
     module: UniversalPolicy
+    settings: PlantPpoSettings
     #: After about this many full episodes all start afresh, so a checkpoint needs no physics state.
     _EPISODES_IN_A_RUN: ClassVar[int] = 3
 
@@ -25,7 +26,7 @@ class PlantTraining(Training):
         episodes: Varied,
         length: int,
         randomise: bool,
-        settings: OptimiserSettings,
+        settings: PlantPpoSettings,
         seed: tuple[int, ...],
     ) -> None:
         super().__init__(policy, settings, length * episodes.plant.count, seed)
@@ -43,6 +44,14 @@ class PlantTraining(Training):
         phi = self._episodes.family.draw(len(rows), rng) * self._randomise
         self._episodes.reset(rows, phi, rng)
         self._returns[rows] = 0
+
+    def _costs(self, fell: np.ndarray) -> np.ndarray:
+        """What training takes off the reward. The first keeps a new policy out of a poor gait. The
+        second stands for the return beyond the discount's horizon, once there is some to lose.
+        """
+        settings, done = self.settings, self.iteration / self.iterations
+        posture = settings.posture_cost * max(0, 1 - 2 * done) * self._episodes.plant.slouch()
+        return posture + settings.fall_cost * done * fell
 
     @torch.no_grad()
     def sample(self) -> Rollout:
@@ -67,7 +76,7 @@ class PlantTraining(Training):
             mean = policy(state, memory, told)
             reward, fell = episodes.step((mean + exploration[i]).numpy(), episodes.everyone)
             ended = fell | (episodes.elapsed == episodes.plant.steps)
-            steps.append((mean, *map(torch.from_numpy, (reward, fell, ended))))
+            steps.append((mean, *map(torch.from_numpy, (reward - self._costs(fell), fell, ended))))
             self._returns += reward
             if ended.any():
                 finished += list(self._returns[ended])

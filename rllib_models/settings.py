@@ -60,6 +60,15 @@ class PpoSettings(OptimiserSettings):
     reward: Literal["shaped", "thesis"] = Field("shaped", description="which of a task's rewards")
 
 
+class PlantPpoSettings(OptimiserSettings):
+    posture_cost: float = Field(
+        1.0, ge=0, description="in training, per radian of the Hopper's knee; gone by half way"
+    )
+    fall_cost: float = Field(
+        300.0, ge=0, description="in training, of a fall; it grows from 0 to this at the end"
+    )
+
+
 class UniversalSettings(Data):
     hidden: Layers = Field((64, 64), description="widths of the actor's and the critic's layers")
     initial_log_std: float = Field(-0.7, ge=-5, le=2, description="exploration at the start")

@@ -64,14 +64,14 @@ class Embedding(nn.Module):
 
 
 class UniversalPolicy(ActorCritic):
-    """Its critic sees φ whatever the actor's context, so all methods learn with the same help."""
+    """Its critic sees φ in place of what the actor is told, so all methods get the same help."""
 
     def __init__(self, shape: UniversalShape) -> None:
-        told = {"parameters": shape.parameters, "embedding": shape.embedding_dim}
+        told = shape.parameters if shape.context == "parameters" else shape.embedding_dim
         seen = shape.state + shape.memory * (shape.context == "memory")
         super().__init__(
-            seen + told.get(shape.context, 0),
-            0 if shape.context == "parameters" else shape.parameters,
+            seen + told,
+            shape.parameters - told,
             shape.actions,
             shape.settings.hidden,
             shape.settings.initial_log_std,
@@ -102,5 +102,4 @@ class UniversalPolicy(ActorCritic):
         if not self.embedding:
             return super().inputs(obs)
         z, loss = self.embedding.sample(phi, noise)
-        actor = torch.cat([sensed, z], dim=-1)
-        return Inputs(actor, torch.cat([actor.detach(), phi], dim=-1), loss)
+        return Inputs(torch.cat([sensed, z], dim=-1), torch.cat([sensed, phi], dim=-1), loss)

@@ -34,7 +34,7 @@ class IdentifyExperiment(Data, coerce_numbers_to_str=True):
     )
     seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
     seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
-    episodes: int = Field(100, ge=1, le=100_000, description="evaluation episodes for each cell")
+    episodes: int = Field(200, ge=1, le=100_000, description="evaluation episodes for each cell")
     policy: PolicySettings = PolicySettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     identifier: IdentifierSettings = IdentifierSettings()
@@ -48,6 +48,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "identifier": {"rounds": 2, "episodes": 4, "episode_steps": 30, "steps": 10},
     },
     "paper": {
+        "policy": {"ppo": {"posture_cost": 0.0, "fall_cost": 0.0}},
         "embedding": {"reconstruction": 1.0, "decoder_spread": False},
         "identifier": {"retention": 0.0},
     },

@@ -11,8 +11,8 @@ from rllib_models.plant_sampler import PlantTraining
 from rllib_models.settings import EmbeddingSettings
 from rllib_models.universal import Context, UniversalPolicy, UniversalShape
 
-#: Each batch holds up to this many steps of an episode.
-_LENGTH = 100
+#: A batch holds this many steps of each Hopper. An arm's episodes, which are short, go in whole.
+_LENGTH = 50
 
 
 def train_policy(
@@ -27,7 +27,7 @@ def train_policy(
     """With an embedding, this is Fournier's algorithm 1. A policy whose context is `nothing`
     trains at the middle of the ranges.
     """
-    length = min(_LENGTH, family.plant(1, "mujoco").steps)
+    length = family.plant(1, "mujoco").steps if family.robot else _LENGTH
     episodes = Varied(family, math.ceil(settings.ppo.batch_size / length))
     shape = UniversalShape(
         settings=settings.module,
