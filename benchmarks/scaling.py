@@ -2,7 +2,8 @@
 
     python benchmarks/scaling.py
 
-Each line runs one command at two sizes. Start-up is in both times.
+Each line runs one command at two sizes. Start-up is in both times, so a grid's line also has the
+seconds of its evaluation steps alone.
 """
 
 import os
@@ -46,7 +47,9 @@ def measure(arguments: str, size: int) -> str:
             raise RuntimeError(f"{command} failed")
         text = f"{size:,}: {time.perf_counter() - start:.1f} s, driver {peak / 1024:.0f} MB"
         if (steps := Path(folder, "run", "steps.parquet")).exists():
-            text += f", worker {pd.read_parquet(steps)['peak_mb'].max():.0f} MB"
+            costs = pd.read_parquet(steps)
+            seconds = costs.loc[costs["stage"] == "evaluate", "wall_s"].sum()
+            text += f", worker {costs['peak_mb'].max():.0f} MB, evaluating {seconds:.1f} s"
         return text
 
 

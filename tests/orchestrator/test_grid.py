@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -142,7 +143,7 @@ def test_sigterm_ends_a_run_as_ctrl_c_does_and_leaves_nothing_behind(tmp_path):
         driver.terminate()
         assert driver.wait(timeout=60) == 130
         wait_for(lambda: not any(map(alive, family)), seconds=10)
-        assert not os.listdir(temporary)
+        assert not any(Path(temporary).iterdir())
 
 
 FRAGILE = """
