@@ -11,6 +11,8 @@ HOLE_HALF_WIDTH = 0.01125
 DEPTH = 0.04
 TOLERANCE = 0.01
 
+#: From this sine of its tilt on, the peg can touch two opposite walls.
+_WEDGING_TILT = 2 * (HOLE_HALF_WIDTH - PEG_RADIUS) / DEPTH
 _BLOCK_HALF_WIDTH = 0.08
 _LOW = np.array([-0.08, -0.25, 0.05])
 _HIGH = np.array([0.08, 0.25, 0.11])
@@ -54,16 +56,20 @@ class PegInsertion(Task):
         return norm(offset[:, :2]), offset[:, 2]
 
     def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
-        """Short steps whenever the tip could strike the block.
+        """Short steps whenever the tip could strike the block, or the peg could wedge.
 
-        In a long step it would sink into the rim and be pushed out sideways, as if by a funnel.
+        In a long step the tip would sink into the rim and be pushed out sideways, as if by a
+        funnel, and a wedged peg would creep down the hole.
         """
         aside, above = self._aside_and_above()
         speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
         near = above - DEPTH < speed * CONTROL_PERIOD
         inside = (aside < HOLE_HALF_WIDTH) & (above < DEPTH - PEG_RADIUS)
         striking = np.select([speed > 0.25, speed > 0.1], [0.005, 0.01], TIMESTEP)
-        return np.where(near & ~inside, striking, TIMESTEP)
+        entering = above - (DEPTH - PEG_RADIUS) < speed * CONTROL_PERIOD
+        askew = norm(self.simulation.tool_rotation[:, :2, 2]) > _WEDGING_TILT
+        wedging = entering & askew & (aside < HOLE_HALF_WIDTH)
+        return np.where(wedging, 0.001, np.where(near & ~inside, striking, TIMESTEP))
 
     def observe(self) -> dict[str, np.ndarray]:
         return {"tool": self.simulation.tool_position, "hole": self.hole}

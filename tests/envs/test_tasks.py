@@ -127,3 +127,18 @@ def test_mujocos_profiler_is_off(robots):
     data = mujoco.MjData(model)
     mujoco.mj_step(model, data, 100)
     assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration == 0
+
+
+def test_a_tilted_peg_wedges_at_the_depth_that_finer_physics_gives(robots):
+    def heights(refinement):
+        environment = Environment(TASKS["peg-insertion"], robots["ur10"], 6, refinement=refinement)
+        simulation = environment.simulation
+        simulation.joint_position[:, 3] += np.linspace(0.2, 0.5, 6)
+        simulation.refresh()
+        environment.task.hole[:] = simulation.tool_position - [0, 0, peg_insertion.DEPTH]
+        for _ in range(15):
+            jacobian = environment.robot.chain.forward(simulation.joint_position).jacobian
+            environment.step(np.linalg.pinv(jacobian) @ [0, 0, -0.08, 0, 0, 0])
+        return (simulation.tool_position - environment.task.hole)[:, 2]
+
+    np.testing.assert_allclose(heights(1), heights(4), atol=0.002)
