@@ -55,16 +55,22 @@ _PRESETS: dict[str, dict[str, Any]] = {
 }
 #: An arm's episodes are short, its steps long, and its moves fine.
 _ARM_TASK = {
-    "module": {"initial_log_std": -1.4},
-    "ppo": {
-        **{"steps": 500_000, "batch_size": 3000, "minibatch_size": 300},
-        **{"learning_rate": 3e-3, "gamma": 0.95, "gae_lambda": 0.8},
+    "policy": {
+        "module": {"initial_log_std": -1.4},
+        "ppo": {
+            **{"steps": 500_000, "batch_size": 3000, "minibatch_size": 300},
+            **{"learning_rate": 3e-3, "gamma": 0.95, "gae_lambda": 0.8},
+        },
     },
+    "identifier": {"episodes": 200, "steps": 1500},
 }
 
 
 def identify_defaults(preset: str, given: dict[str, Any]) -> list[dict[str, Any]]:
     """The layers under what the user gave."""
     on_arm = plain(str(given.get("env", HOPPER))) != HOPPER
-    policies = [PolicySettings().model_dump(), _ARM_TASK if on_arm else {}]
-    return [*({"policy": policy} for policy in policies), _PRESETS[preset]]
+    return [
+        {"policy": PolicySettings().model_dump()},
+        _ARM_TASK if on_arm else {},
+        _PRESETS[preset],
+    ]
