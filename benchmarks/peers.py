@@ -17,7 +17,7 @@ from envs.tasks import TASKS
 from rllib_models.bases import JointBases
 from rllib_models.settings import ModuleSettings, PpoSettings
 
-TASK, ROBOT = TASKS["peg-insertion"], place(builtin_arm("panda"))
+TASK, ROBOT = TASKS["peg-insertion"].for_training(), place(builtin_arm("panda"))
 OBSERVATION_SIZE, ACTION_SIZE = 2 * ROBOT.arm.dof + 6, ROBOT.arm.dof
 OBSERVATIONS = Box(-np.inf, np.inf, (OBSERVATION_SIZE,), np.float32)
 ACTIONS = Box(-4.0, 4.0, (ACTION_SIZE,), np.float32)

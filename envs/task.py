@@ -50,6 +50,11 @@ class Task(ABC):
         self.batch = simulation.batch
         self.count = simulation.count
 
+    @classmethod
+    def for_training(cls) -> "type[Task]":
+        """What a new module trains on, which may have cheaper physics than it is judged in."""
+        return cls
+
     def start(self, rng: np.random.Generator) -> np.ndarray:
         """Where the tool's tip starts: by default, anywhere in the top of the workspace."""
         return rng.uniform([LOW[0], LOW[1], HIGH[2] - 0.05], HIGH, (self.count, 3))

@@ -36,7 +36,7 @@ def train(
     settings, precision = settings.for_task(task), settings.precision
     length = min(task.steps, precision.episode_steps) if task.precise else task.steps
     with seeded_torch(seed, Stream.WEIGHTS):
-        episodes = _episodes(task, source.robot, settings.ppo, length)
+        episodes = _episodes(task.for_training(), source.robot, settings.ppo, length)
         module = new_task_module(episodes.environment, source.bases, settings.module, delay_mode)
         training = TaskTraining(
             source.policy(module),

@@ -42,6 +42,7 @@ class PegInsertion(Task):
       <geom name="peg" class="solid" type="capsule" size="{PEG_RADIUS}" mass="0.2"
             fromto="0 0 {-TOOL_LENGTH} 0 0 {-PEG_RADIUS}" rgba="0.84 0.37 0.0 1"/>"""
     scene = f'<worldbody><body name="hole" mocap="true">{_block()}</body></worldbody>'
+    _wedging_step = 0.001
 
     def __init__(self, simulation: Simulation) -> None:
         super().__init__(simulation)
@@ -54,6 +55,11 @@ class PegInsertion(Task):
         """The tip's distance from the hole's axis, and its height over the hole's bottom."""
         offset = self.simulation.tool_position - self.hole
         return norm(offset[:, :2]), offset[:, 2]
+
+    @classmethod
+    def for_training(cls) -> type[Task]:
+        """A learner wedges the peg so often that short steps there would triple its time."""
+        return type(cls.__name__, (cls,), {"_wedging_step": TIMESTEP})
 
     def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
         """Short steps whenever the tip could strike the block, or the peg could wedge.
@@ -69,7 +75,10 @@ class PegInsertion(Task):
         entering = above - (DEPTH - PEG_RADIUS) < speed * CONTROL_PERIOD
         askew = norm(self.simulation.tool_rotation[:, :2, 2]) > _WEDGING_TILT
         wedging = entering & askew & (aside < HOLE_HALF_WIDTH)
-        return np.where(wedging, 0.001, np.where(near & ~inside, striking, TIMESTEP))
+        return np.minimum(
+            np.where(near & ~inside, striking, TIMESTEP),
+            np.where(wedging, self._wedging_step, TIMESTEP),
+        )
 
     def observe(self) -> dict[str, np.ndarray]:
         return {"tool": self.simulation.tool_position, "hole": self.hole}
