@@ -20,7 +20,7 @@ RECORDER = Path(__file__).parent.parent / "examples" / "pretend_recordings.py"
 GRID = "full-grid --preset smoke --tasks ball-catch --delay-modes unaware --out run"
 DELAYS = ",".join(f"0.{tenths}" for tenths in range(10))
 CASES = {
-    "episodes": ((5000, 50_000), GRID + " --robots panda --delays 0 --episodes {}"),
+    "episodes": ((3000, 30_000), GRID + " --robots panda --delays 0 --episodes {}"),
     "seeds of 40 cells": (
         (1, 10),
         GRID + f" --robots panda,braccio --delays {DELAYS} --seeds {{}}",

@@ -31,9 +31,7 @@ def test_the_hopper_learns_and_its_identifier_finds_the_mass_but_not_the_dummy()
     trained = train_policy(HOPPER, "parameters", settings(steps=200_000, batch_size=2000), 0)
     policy = load_trained(trained_bytes(trained)).module
     assert trained.curve[0]["mean_return"] < 50
-    rounds = train_identifier(
-        policy, HOPPER, IdentifierSettings(rounds=2, episodes=100, steps=500), 0
-    )
+    rounds = train_identifier(policy, HOPPER, IdentifierSettings(episodes=200, steps=600), 0)
     episodes = assess(policy, HOPPER, rounds[-1], "mujoco", 100, 0)
     assert episodes["return"].mean() > 250
     # With one parameter known exactly and the other not at all, the error would be √½.
@@ -51,7 +49,7 @@ def test_ppos_gradient_alone_moves_the_encoder_and_a_resumed_run_ends_the_same()
             self.saved = trained_bytes(progress, resumable=True)
 
     def run(steps, keeper=None):
-        short = settings(steps=steps, batch_size=200, epochs=1)
+        short = settings(steps=steps, batch_size=100, epochs=1)
         return train_policy(
             HOPPER, "embedding", short, 0, EmbeddingSettings(kl=0, reconstruction=0), 1, keeper
         )
@@ -60,5 +58,5 @@ def test_ppos_gradient_alone_moves_the_encoder_and_a_resumed_run_ends_the_same()
     unbroken, resumed = run(7000, keeper), run(7000, keeper)
     assert load_trained(keeper.saved).steps == 6000
     assert trained_bytes(resumed) == trained_bytes(unbroken)
-    early, late = (each.module.embedding.encoder[0].weight for each in (run(200), unbroken))
+    early, late = (each.module.embedding.encoder[0].weight for each in (run(100), unbroken))
     assert not torch.allclose(early, late, atol=1e-3)
