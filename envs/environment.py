@@ -45,7 +45,6 @@ class Environment:
         self.task = task(self.simulation)
         self._reward = self.task.reward if reward == "shaped" else self.task.thesis_reward
         self._servo_spread = servo_spread
-        self._tool_body = self.simulation.model.body("tool").id
         self.reset(np.random.default_rng(0))
         #: The size of each named part of `Sensed.task`, in order.
         self.layout = {name: part.shape[1] for name, part in self.task.observe().items()}
@@ -66,12 +65,10 @@ class Environment:
             raise ValueError("the action is not finite")
         dof, speed = self.robot.arm.dof, self.robot.chain.speed
         command = self._gain * action[:, :dof]
-        command = np.clip(command + self.servo_lag * (self._command - command), -speed, speed)
+        command = (command + self.servo_lag * (self._command - command)).clip(-speed, speed)
         self._command = command
         self.task.before_step(action[:, dof:] > 0)
-        jacobian, _ = self.simulation.batch.jac(self._tool_body, self.simulation.tool_position)
-        tip_velocity = np.einsum("nij,nj->ni", jacobian[:, :, :dof], command)
-        self.simulation.step(command, self.task.timestep(tip_velocity))
+        self.simulation.step(command, self.task.timestep(self.simulation.tip_velocity(command)))
         self.task.after_step()
         return self._sense(), self._reward()
 

@@ -28,7 +28,7 @@ _TEMPLATE = """
           rgba="0.78 0.7 0.58 1"/>
     <geom name="floor" class="solid" type="plane" size="6 6 1" pos="0 0 {floor}"
           rgba="0.9 0.9 0.92 1"/>
-    <body name="base" {mount}>{arm}</body>
+    <frame {mount}>{arm}</frame>
   </worldbody>
   <actuator>{servos}</actuator>
   <sensor><framelinvel name="tool_velocity" objtype="site" objname="tool"/></sensor>
@@ -68,16 +68,29 @@ def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
     return spec
 
 
+def lean_model(robot: Robot, tool: str, scene: str) -> mujoco.MjModel:
+    """The links keep their inertia and lose their capsules, which every step would pose."""
+    spec = build_spec(robot, tool, scene)
+    whole = spec.compile()
+    for i in range(robot.arm.dof):
+        link, weighed = spec.body(f"link{i}"), whole.body(f"link{i}")
+        link.mass, link.inertia = weighed.mass[0], weighed.inertia
+        link.ipos, link.iquat, link.explicitinertial = weighed.ipos, weighed.iquat, True
+        for capsule in link.geoms:
+            spec.delete(capsule)
+    return spec.compile()
+
+
 def _pose(frame: Frame) -> str:
     return f'pos="{numbers(frame.xyz)}" quat="{numbers(frame.rotation.as_quat(scalar_first=True))}"'
 
 
 def _links(arm: Arm, tool: str) -> str:
     body = f"""
-      <body name="flange" {_pose(arm.flange)} gravcomp="1">
+      <frame {_pose(arm.flange)}>
         <body name="tool" pos="0 0 {TOOL_LENGTH}" gravcomp="1"><site name="tool" group="4"/>{tool}
         </body>
-      </body>"""
+      </frame>"""
     following: Frame = arm.flange
     for i, joint in reversed(list(enumerate(arm.joints))):
         body = f"""

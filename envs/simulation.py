@@ -5,13 +5,14 @@ import numpy as np
 
 from envs.batch import new_batch
 from envs.robot import Robot
-from envs.scene import build_spec
+from envs.scene import lean_model
 from envs.workspace import CONTROL_PERIOD
 
 #: The physics step while nothing is about to hit anything, in seconds.
 TIMESTEP = 0.02
 
 _CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
 
 
@@ -26,7 +27,7 @@ class Simulation:
     ) -> None:
         self.robot = robot
         self.count = count
-        self.model = build_spec(robot, tool, scene).compile()
+        self.model = lean_model(robot, tool, scene)
         self.batch = new_batch(self.model, count)
         dof = robot.arm.dof
         self.joint_position = self.batch.qpos[:, :dof]
@@ -34,6 +35,9 @@ class Simulation:
         self.tool_position = self.batch.site("tool").xpos
         self.tool_rotation = self.batch.site("tool").xmat.reshape(count, 3, 3)
         self.tool_velocity = self.batch.sensor("tool_velocity").data
+        self._tool_root = self.batch.body("link0").subtree_com
+        self._motions = self.batch.cdof[:, :dof]
+        self._warnings = self.batch.warning
         self._aim = self.batch.act[:, :dof]
         self._ramp = self.batch.ctrl[:, :dof]
         # Beyond about this acceleration of its aim, a servo may run into its force limit.
@@ -53,6 +57,15 @@ class Simulation:
         """Bring positions and sensors up to date after a write to the state."""
         self.batch.forward(stage=_CURRENT)
 
+    def tip_velocity(self, joint_velocity: np.ndarray) -> np.ndarray:
+        """How the tool's tip would move now, from the joints' axes that the last step left."""
+        spin, drift = (
+            np.matmul(joint_velocity[:, None], self._motions).reshape(-1, 2, 3).swapaxes(0, 1)
+        )
+        arm = self.tool_position - self._tool_root
+        # The cross product, written out: NumPy's own takes as long as all the rest.
+        return drift + spin[:, _NEXT] * arm[:, _LAST] - spin[:, _LAST] * arm[:, _NEXT]
+
     def step(
         self, command: np.ndarray, timesteps: np.ndarray | float, period: float = CONTROL_PERIOD
     ) -> None:
@@ -66,8 +79,8 @@ class Simulation:
         timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))
         substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
         self._timestep[:] = (period / substeps).reshape(self._timestep.shape)
-        for steps in np.unique(substeps):
-            self.batch.step(np.flatnonzero(substeps == steps), int(steps), _CURRENT)
+        for steps in set(substeps.tolist()):
+            self.batch.step(np.flatnonzero(substeps == steps), steps, _CURRENT)
         # MuJoCo would silently restart a simulation that blew up, which could pass for a result.
-        if self.batch.warning[:, _DIVERGED].any():
+        if self._warnings[:, _DIVERGED].any():
             raise FloatingPointError("the simulation diverged; check the arm's masses and limits")

@@ -58,7 +58,8 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
         height=8,
     )
     spec.geom("floor").rgba = (0.62, 0.65, 0.7, 1)
-    world = spec.worldbody
+    world, mount = spec.worldbody, robot.mount
+    world.add_body(name="base", pos=mount.xyz, quat=mount.rotation.as_quat(scalar_first=True))
     world.add_light(pos=[0.3, -0.8, 3], dir=[-0.15, 0.25, -1], diffuse=[0.4] * 3, castshadow=False)
     for x, y in product(*((0.04 - half, half - 0.04) for half in TABLE_HALF_SIZE)):
         world.add_geom(
@@ -66,7 +67,7 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
         )
     first = robot.arm.joints[0]
     if first.kind == "hinge":
-        x, y, z = top = robot.mount.rotation.apply([*first.xyz[:2], 0]) + robot.mount.xyz
+        x, y, z = top = mount.rotation.apply([*first.xyz[:2], 0]) + mount.xyz
         floor = [x, y, min(FLOOR_HEIGHT, z - 0.01)]
         world.add_geom(
             type=_CYLINDER, size=[1.5 * first.radius], fromto=[*floor, *top], rgba=_STEEL

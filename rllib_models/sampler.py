@@ -46,7 +46,7 @@ class TaskTraining(Training):
     @torch.no_grad()
     def sample(self) -> Rollout:
         module, settings = self.module, self.settings
-        features, privileged, actions, earned = self._play()
+        features, privileged, actions, logp, earned = self._play()
         effort = actions[..., : module.shape.commands].square().mean(dim=-1)
         rewards = earned - settings.effort * effort
         # The first batch comes from a module whose output is still about zero whatever its input.
@@ -56,7 +56,6 @@ class TaskTraining(Training):
             module.return_moments.update(advantages(rewards, settings.gamma).reshape(-1, 1))
 
         obs = module.normalise(features, privileged)
-        logp = log_probability(actions, module.actor(module.inputs(obs).actor), module.log_std)
         # The critic sees the time left, so the end is terminal and nothing is bootstrapped.
         values = module.values(obs)
         errors = rewards - values
@@ -72,8 +71,10 @@ class TaskTraining(Training):
         return Rollout(minibatch_of(module, obs, actions, logp, advantage, values), figures)
 
     @torch.inference_mode()
-    def _play(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Features, privileged features, actions and rewards, each (steps, episodes, ...)."""
+    def _play(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """Features, privileged features, actions, their log-probabilities, and rewards, each
+        (steps, episodes, ...).
+        """
         module, policy, episodes = self.module, self.policy, self.episodes
         steps, count = self._length, episodes.environment.count
         rng, noise = self.random_numbers()
@@ -84,7 +85,8 @@ class TaskTraining(Training):
         if self._state_bias:
             bias.normal_(std=self._state_bias, generator=noise)
         shape, rows = (steps, count, len(module.log_std)), []
-        for exploration in module.log_std.exp() * torch.randn(shape, generator=noise):
+        explorations = module.log_std.exp() * torch.randn(shape, generator=noise)
+        for exploration in explorations:
             tensors, present = as_tensors(observation), torch.from_numpy(episodes.present.task)
             features = module_features(module.shape, policy.bases, tensors, latent_noise)
             features[:, : bias.shape[1]] += bias
@@ -94,4 +96,5 @@ class TaskTraining(Training):
         features, present, actions, rewards = map(torch.stack, zip(*rows, strict=True))
         time_left = torch.linspace(1, 1 / steps, steps)[:, None, None].expand(steps, count, 1)
         privileged = torch.cat([task_features(module.shape, present), time_left], dim=-1)
-        return features, privileged, actions, rewards.float()
+        logp = log_probability(explorations, torch.zeros(()), module.log_std)
+        return features, privileged, actions, logp, rewards.float()

@@ -69,9 +69,11 @@ class PegInsertion(Task):
         """
         aside, above = self._aside_and_above()
         speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
-        near = above - DEPTH < speed * CONTROL_PERIOD
+        beside = np.abs(self.simulation.tool_position - self.hole)[:, :2] - _BLOCK_HALF_WIDTH
+        clearance = np.maximum(above - DEPTH, np.maximum(*beside.T) - PEG_RADIUS)
+        near = clearance < speed * CONTROL_PERIOD
         inside = (aside < HOLE_HALF_WIDTH) & (above < DEPTH - PEG_RADIUS)
-        striking = np.select([speed > 0.25, speed > 0.1], [0.005, 0.01], TIMESTEP)
+        striking = np.where(speed > 0.25, 0.005, np.where(speed > 0.1, 0.01, TIMESTEP))
         entering = above - (DEPTH - PEG_RADIUS) < speed * CONTROL_PERIOD
         askew = norm(self.simulation.tool_rotation[:, :2, 2]) > _WEDGING_TILT
         wedging = entering & askew & (aside < HOLE_HALF_WIDTH)
