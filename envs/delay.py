@@ -63,12 +63,17 @@ class Delayed:
         self._delay = np.broadcast_to(delay, self.environment.count)
         self._told = np.maximum(self._delay + self._told_error, 0)
         self._now = 0
-        return self._observe(sensed, self._integral[0])
+        self._prompt = not (self._jitter or self._delay.any() or self._told.any())
+        self._first = self._observe(sensed, self._integral[0])
+        return self._first
 
     def step(self, action: np.ndarray) -> tuple[Observation, np.ndarray]:
         sensed, reward = self.environment.step(action)
+        if self._prompt:
+            self.present = sensed
+            return self._first._replace(**sensed._asdict()), reward
         speed = self.environment.robot.chain.speed
-        command = np.clip(action[:, : len(speed)], -speed, speed)
+        command = action[:, : len(speed)].clip(-speed, speed)
         self._now = now = self._now + 1
         self._integral[now] = self._integral[now - 1] + command * CONTROL_PERIOD
         self._sum[now] = self._sum[now - 1] + self._integral[now]

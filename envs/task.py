@@ -107,7 +107,7 @@ class Task(ABC):
 
 def closeness(distance: np.ndarray, *scales: float) -> np.ndarray:
     """1 at no distance and falling to 0, with a slope at each of `scales`."""
-    return 1 - sum(np.tanh(distance / scale) for scale in scales) / len(scales)
+    return 1 - np.add.reduce([np.tanh(distance / scale) for scale in scales]) / len(scales)
 
 
 def towards(offset: np.ndarray, gain: float = 5.0, speed: float = 0.6) -> np.ndarray:

@@ -173,12 +173,11 @@ class Plan(Planned):
         return self.add(Step(stage, settings | {"bases": body.kind}, inputs, label, cost))
 
     def _train(self, family: _Family, source: str, body: BodyKeys, longest: int) -> str:
-        task = family.task.load()
-        train = self.experiment.train.for_task(task)
+        train = self.experiment.train.for_task(family.task.load())
         settings = _common(family) | {
             "delay_mode": family.delay_mode,
             "longest_delay": longest,
-            "train": train.model_dump(exclude=None if task.precise else {"precision"}),
+            "train": train.model_dump(),
         }
         label = f"{_describe(family)} {source}"
         steps = min(train.ppo.steps, 2 * train.settling_steps if train.settled_at else math.inf)

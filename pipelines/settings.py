@@ -79,11 +79,16 @@ class TrainSettings(Data):
         return self.settled_at, self.settling_steps
 
     def for_task(self, task: type[Task]) -> Self:
-        """A precise task uses every step, since its error falls long after success has settled."""
+        """As they apply to `task`. A precise task uses every step, since its error falls long
+        after success has settled. For any other, `precision` changes nothing.
+        """
         if not task.precise:
-            return self
-        ppo = self.ppo.model_copy(update={"effort": max(self.ppo.effort, self.precision.effort)})
-        return self.model_copy(update={"ppo": ppo, "settled_at": None})
+            neutral = PrecisionSettings(episode_steps=task.steps, effort=0, state_bias=0)
+            return self.model_copy(update={"precision": neutral})
+        length = min(task.steps, self.precision.episode_steps)
+        precision = self.precision.model_copy(update={"episode_steps": length})
+        ppo = self.ppo.model_copy(update={"effort": max(self.ppo.effort, precision.effort)})
+        return self.model_copy(update={"precision": precision, "ppo": ppo, "settled_at": None})
 
 
 class FinetuneSettings(Data):

@@ -33,8 +33,8 @@ def train(
     checkpoints: Checkpoints | None = None,
 ) -> Trained[TaskModule]:
     """Train a new module on `source`, with delays from 0 to `longest_delay` steps."""
-    settings, precision = settings.for_task(task), settings.precision
-    length = min(task.steps, precision.episode_steps) if task.precise else task.steps
+    settings = settings.for_task(task)
+    length = settings.precision.episode_steps
     with seeded_torch(seed, Stream.WEIGHTS):
         episodes = _episodes(task.for_training(), source.robot, settings.ppo, length)
         module = new_task_module(episodes.environment, source.bases, settings.module, delay_mode)
@@ -45,7 +45,7 @@ def train(
             longest_delay,
             settings.module.sample_latent,
             (seed, Stream.TRAINING),
-            precision.state_bias * task.precise,
+            settings.precision.state_bias,
             length,
         )
         return _optimise(training, settings, checkpoints)

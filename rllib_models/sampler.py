@@ -80,16 +80,17 @@ class TaskTraining(Training):
         rng, noise = self.random_numbers()
         latent_noise = noise if self._sample_latent else None
         observation = episodes.reset(rng, rng.integers(0, self.longest_delay + 1, count))
-        position, velocity, *_ = as_tensors(observation)
-        bias = torch.zeros_like(policy.bases.input_base(position, velocity))
         if self._state_bias:
+            position, velocity, *_ = as_tensors(observation)
+            bias = policy.bases.input_base(position, velocity)
             bias.normal_(std=self._state_bias, generator=noise)
         shape, rows = (steps, count, len(module.log_std)), []
         explorations = module.log_std.exp() * torch.randn(shape, generator=noise)
         for exploration in explorations:
             tensors, present = as_tensors(observation), torch.from_numpy(episodes.present.task)
             features = module_features(module.shape, policy.bases, tensors, latent_noise)
-            features[:, : bias.shape[1]] += bias
+            if self._state_bias:
+                features[:, : bias.shape[1]] += bias
             action = module(features) + exploration
             observation, reward = episodes.step(policy.robot_action(action, tensors).numpy())
             rows.append((features, present, action, torch.from_numpy(reward)))

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,8 @@ from orchestrator.errors import BadInputError
 
 LARGEST_FILE = 256 * 2**20
 _LONGEST_PREAMBLE = 50
+#: Rows are packed this many at a time; as Python strings they take ten times their size.
+_CHUNK = 5000
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|nan", re.IGNORECASE)
 
 
@@ -65,7 +67,8 @@ def read_sheets(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[
         elif path.suffix.lower() in (".parquet", ".pq"):
             yield _parquet(path)
         else:
-            yield _text(path, is_header)
+            with path.open(encoding="utf-8-sig", errors="replace") as lines:
+                yield _text(path, lines, is_header)
     except (OSError, csv.Error, pyarrow.ArrowException) as error:
         raise BadInputError(
             f"cannot read {path}: {getattr(error, 'strerror', '') or error}"
@@ -102,36 +105,37 @@ def _lerobot_names(path: Path) -> list[str]:
         raise BadInputError(f"{info} does not name the joints of observation.state") from None
 
 
-def _text(path: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    for skipped, line in enumerate(lines[:_LONGEST_PREAMBLE]):
+def _text(path: Path, lines: Iterator[str], is_header: Callable[[list[str]], bool]) -> Sheet:
+    for number, line in enumerate(islice(lines, _LONGEST_PREAMBLE), 1):
         splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in ",;\t|"}
         mark = max(splits, key=lambda mark: len(splits[mark]))
         header = [name.strip() for name in splits[mark]]
         if len(header) > 2 and is_header(header):
-            reader = csv.reader(
-                islice(lines, skipped + 1, None), delimiter=mark, skipinitialspace=True
-            )
-            numbered = [(skipped + 1 + reader.line_num, row) for row in reader]
+            reader = csv.reader(lines, delimiter=mark, skipinitialspace=True)
             # Files that were joined end to end repeat their header.
-            rows = {n: row for n, row in numbered if [cell.strip() for cell in row] != header}
-            return _sheet(path, rows, header)
-        if len(words := line.split()) > 2 and all(map(_NUMBER.fullmatch, words)):
-            rows = {n: line.split() for n, line in enumerate(lines[skipped:], skipped + 1)}
-            return Sheet(
-                path, _sheet(path, rows, [f"column {i + 1}" for i in range(len(words))]).cells, True
+            rows = (
+                (number + reader.line_num, row)
+                for row in reader
+                if [cell.strip() for cell in row] != header
             )
+            return Sheet(path, _cells(path, rows, header))
+        if len(words := line.split()) > 2 and all(map(_NUMBER.fullmatch, words)):
+            header = [f"column {i + 1}" for i in range(len(words))]
+            bare = enumerate(map(str.split, chain([line], lines)), number)
+            return Sheet(path, _cells(path, bare, header), bare=True)
     raise BadInputError(
         f"{path} has no header that names the robot's joints, and is not rows of bare numbers;"
         " it must be UTF-8 text or Parquet"
     )
 
 
-def _sheet(path: Path, rows: dict[int, list[str]], header: list[str]) -> Sheet:
-    width = len(header)
-    rows = {n: row for n, row in rows.items() if "".join(row).strip() and row[0][:1] != "#"}
-    for number, row in rows.items():
-        if "".join(row[width:]).strip():
-            raise BadInputError(f"{path}, row {number}: it has {len(row)} values, not {width}")
-    padded = [(row + [""] * width)[:width] for row in rows.values()]
-    return Sheet(path, pd.DataFrame(padded, index=list(rows), columns=header, dtype=str))
+def _cells(path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str]) -> pd.DataFrame:
+    width, frames = len(header), []
+    filled = ((n, row) for n, row in rows if "".join(row).strip() and row[0][:1] != "#")
+    while chunk := dict(islice(filled, _CHUNK)):
+        for number, row in chunk.items():
+            if "".join(row[width:]).strip():
+                raise BadInputError(f"{path}, row {number}: it has {len(row)} values, not {width}")
+        padded = [(row + [""] * width)[:width] for row in chunk.values()]
+        frames.append(pd.DataFrame(padded, index=list(chunk), columns=header, dtype=str))
+    return pd.concat(frames) if frames else pd.DataFrame(columns=header)

@@ -9,6 +9,7 @@ from envs.kinematics import Chain
 from envs.placement import place, reach_of, reachable_share
 from envs.robot import flying_tool
 from envs.scene import build_spec
+from envs.simulation import Simulation
 from envs.workspace import CENTRE, TOOL_DOWN, lattice
 from tests.support import shared_robot
 
@@ -75,6 +76,19 @@ def test_pose_and_jacobian_match_mujoco(name, robots):
         mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], model.site("tool").id)
         np.testing.assert_allclose(pose.position[i], data.site("tool").xpos, atol=1e-8)
         np.testing.assert_allclose(pose.jacobian[i], jacobian, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", [*ARMS, "planar", "bam"])
+def test_the_simulated_arm_keeps_its_inertia_and_predicts_its_tips_velocity(name, robots):
+    robot = robots.get(name) or flying_tool()
+    simulation, whole = Simulation(robot, 5), build_spec(robot).compile()
+    assert simulation.model.ngeom < whole.ngeom
+    np.testing.assert_allclose(simulation.model.dof_M0, whole.dof_M0, rtol=1e-9)
+    simulation.joint_position[:] = q = postures(robot.chain, 5)
+    simulation.refresh()
+    velocity = np.random.default_rng(0).normal(size=q.shape)
+    moved = robot.chain.forward(q + 1e-7 * velocity).position - robot.chain.forward(q).position
+    np.testing.assert_allclose(simulation.tip_velocity(velocity), moved / 1e-7, atol=1e-5)
 
 
 @pytest.mark.parametrize("name", ARMS)

@@ -96,6 +96,15 @@ def test_the_hole_has_solid_walls_and_no_funnel(arm, robots):
     assert height.min() > peg_insertion.DEPTH - 0.004
 
 
+def test_the_peg_takes_short_steps_only_within_reach_of_the_block(robots):
+    environment = started("peg-insertion", robots["ur10"], 4)
+    task, simulation = environment.task, environment.simulation
+    # At 0.5 m/s the tip covers 5 cm in a control step. The block's top is 4 cm up and 16 cm wide.
+    offsets = [[0.05, 0, 0.08], [0, -0.13, 0.02], [0.05, 0, 0.1], [0, -0.15, 0.02]]
+    task.hole[:] = simulation.tool_position - offsets
+    assert task.timestep(np.tile([0.0, 0.5, 0], (4, 1))).tolist() == [0.005, 0.005, 0.02, 0.02]
+
+
 def test_the_ball_flies_a_parabola_and_the_first_observation_hides_the_throw(robots):
     environment = Environment(TASKS["ball-catch"], robots["panda"], 20)
     first = environment.reset(np.random.default_rng(0)).task
