@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+import pyarrow
+
 from envs.robot import Robot
 from envs.task import Task
 from orchestrator.store import Manifest, Store
@@ -60,4 +62,7 @@ class StepInputs:
         return load_vae(self.read(role, f"{side}.safetensors"))
 
     def recording(self, role: str) -> Recording:
-        return Recording.from_frame(from_parquet(self.read(role, "reaching.parquet")))
+        recording = Recording.from_frame(from_parquet(self.read(role, "reaching.parquet")))
+        # Arrow would keep twice the recording's size, for a next table that never comes.
+        pyarrow.default_memory_pool().release_unused()
+        return recording

@@ -81,6 +81,7 @@ def _align(
                 if settings.dtw.pair_states:
                     # Better bases give a better path, so the states are paired twice.
                     _train_on_pairs(vaes, pairs, settings.dtw.steps, settings, noise)
+                    del pairs
                     pairs = pair_along_dtw(*recordings, vaes)
             if alignment == "time" or settings.dtw.pair_states:
                 _train_on_pairs(vaes, pairs, settings.steps, settings, noise)
@@ -192,10 +193,11 @@ def _held_out_errors(
     vaes: list[Vae], pairs: Pairs
 ) -> tuple[list[float], list[float], list[np.ndarray]]:
     states = _states(vaes, pairs, held_out=True)
-    latents = [vae.encode(state)[0] for vae, state in zip(vaes, states, strict=True)]
+    latents = [vae.encode_all(state) for vae, state in zip(vaes, states, strict=True)]
 
     def error(robot: int, encoder: int) -> float:
-        return float((vaes[robot].decode(latents[encoder]) - states[robot]).square().mean().sqrt())
+        errors = vaes[robot].decode_all(latents[encoder]) - states[robot]
+        return float(errors.square().mean().sqrt())
 
     examples = [latent[:: len(latent) // 300 + 1].numpy() for latent in latents]
     return [error(0, 1), error(1, 0)], [error(0, 0), error(1, 1)], examples
@@ -205,7 +207,7 @@ def _held_out_errors(
 def _share_moments(vaes: list[Vae], pairs: Pairs, founding: bool) -> None:
     first, second = vaes
     if founding:
-        latents, _ = first.encode(_states(vaes, pairs, held_out=False)[0])
+        latents = first.encode_all(_states(vaes, pairs, held_out=False)[0])
         first.latent_mean.copy_(latents.mean(dim=0))
         first.latent_std.copy_(latents.std(dim=0))
     second.latent_mean.copy_(first.latent_mean)

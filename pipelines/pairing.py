@@ -52,9 +52,9 @@ def pair_along_dtw(first: Recording, second: Recording, vaes: list[Vae]) -> Pair
 @torch.no_grad()
 def _paths(vae: Vae, second: Vae, recording: Recording) -> list[np.ndarray]:
     """Latent trajectories, less any motion that the second robot has too few joints to make."""
-    latents, _ = vae.encode(vae.normalise(torch.from_numpy(np.vstack(recording.states))))
+    latents = vae.encode_all(vae.normalise(torch.from_numpy(np.vstack(recording.states))))
     if second.dof < vae.dof and second.dof < vae.settings.latent_size / 2:
-        latents, _ = second.encode(second.decode(latents))
+        latents = second.encode_all(second.decode_all(latents))
     ends = np.cumsum([len(states) for states in recording.states])
     return np.split(vae.path(latents).double().numpy(), ends[:-1])
 
@@ -64,7 +64,8 @@ def _pair(
 ) -> Pairs:
     count = len(matched_times)
     lengths = [len(times) for times in matched_times]
-    matched = np.vstack(list(map(interpolate, matched_times, second.times, second.states)))
+    reaches = map(interpolate, matched_times, second.times, second.states)
+    matched = np.vstack([states.astype(np.float32) for states in reaches])
     speed_ratio = np.repeat(ratios, lengths)
     matched[:, second.dof :] /= speed_ratio[:, None]
     origin = {
@@ -73,6 +74,4 @@ def _pair(
         "second_time_s": np.concatenate(matched_times),
         "speed_ratio": speed_ratio,
     }
-    return Pairs(
-        (np.vstack(first.states[:count]), matched.astype(np.float32)), pd.DataFrame(origin)
-    )
+    return Pairs((np.vstack(first.states[:count]), matched), pd.DataFrame(origin, copy=False))

@@ -14,6 +14,8 @@ from rllib_models.bases import Bases
 from rllib_models.networks import NearlyLinear, perceptron
 from rllib_models.settings import VaeSettings
 
+_PIECE = 4096
+
 
 def sample(mean: Tensor, log_std: Tensor, noise: torch.Generator | None) -> Tensor:
     if noise is None:
@@ -41,10 +43,10 @@ class Vae(Bases):
         """One scale for all positions and one for all velocities, so a still joint stays quiet."""
         self.state_mean[: self.dof] = states[:, : self.dof].mean(dim=0)
         halves = (states - self.state_mean).reshape(-1, 2, self.dof)
-        self.state_scale[:] = halves.square().mean(dim=(0, 2)).sqrt().repeat_interleave(self.dof)
+        self.state_scale[:] = halves.square_().mean(dim=(0, 2)).sqrt().repeat_interleave(self.dof)
 
     def normalise(self, states: Tensor) -> Tensor:
-        return (states - self.state_mean) / self.state_scale
+        return (states - self.state_mean).div_(self.state_scale)
 
     @abstractmethod
     def encode(self, state: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,6 +54,13 @@ class Vae(Bases):
 
     @abstractmethod
     def decode(self, latent: Tensor) -> Tensor: ...
+
+    def encode_all(self, states: Tensor) -> Tensor:
+        """The mean latents of a whole recording, without holding all its hidden layers at once."""
+        return torch.cat([self.encode(piece)[0] for piece in states.split(_PIECE)])
+
+    def decode_all(self, latents: Tensor) -> Tensor:
+        return torch.cat([self.decode(piece) for piece in latents.split(_PIECE)])
 
     def path(self, latent: Tensor) -> Tensor:
         """The part of a latent to compare between robots that move at different speeds."""
