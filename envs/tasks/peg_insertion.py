@@ -50,6 +50,7 @@ class PegInsertion(Task):
 
     def reset(self, rng: np.random.Generator) -> None:
         self.hole[:] = rng.uniform(_LOW, _HIGH, (self.count, 3))
+        self._scraped = np.zeros(self.count, dtype=bool)
 
     def _aside_and_above(self) -> tuple[np.ndarray, np.ndarray]:
         """The tip's distance from the hole's axis, and its height over the hole's bottom."""
@@ -82,6 +83,10 @@ class PegInsertion(Task):
             np.where(wedging, self._wedging_step, TIMESTEP),
         )
 
+    def after_step(self) -> None:
+        aside, above = self._aside_and_above()
+        self._scraped |= (aside > 0.003) & (above < DEPTH + 0.001)
+
     def observe(self) -> dict[str, np.ndarray]:
         return {"tool": self.simulation.tool_position, "hole": self.hole}
 
@@ -91,7 +96,10 @@ class PegInsertion(Task):
         cone = np.where(aside < 0.004, 0, np.minimum(DEPTH + aside, DEPTH + 0.03))
         to_go = np.hypot(aside, above - cone) + cone
         lined_up = closeness(aside, 0.3, 0.05, 0.01)
-        return 0.4 * lined_up + 0.4 * closeness(to_go, 0.2, 0.05) + 0.2 * self.success()
+        # A strong arm can dive at the rim and slide in, where a weak wrist would fold. A penalty
+        # for that keeps a learner from ever going down, so a clean entry earns a bonus instead.
+        inserted = self.success() * np.where(self._scraped, 0.05, 0.8)
+        return 0.1 * lined_up + 0.1 * closeness(to_go, 0.2, 0.05) + inserted
 
     def thesis_reward(self) -> np.ndarray:
         """Equation 4.12, with its two cases the right way round."""

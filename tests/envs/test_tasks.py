@@ -96,6 +96,17 @@ def test_the_hole_has_solid_walls_and_no_funnel(arm, robots):
     assert height.min() > peg_insertion.DEPTH - 0.004
 
 
+def test_a_peg_that_touched_the_rim_succeeds_but_earns_less(robots):
+    environment = started("peg-insertion", robots["ur10"], 2)
+    hole, aside = environment.task.hole, np.array([[0, 0, 0], [0.02, 0, 0]])
+    up = np.array([0, 0, peg_insertion.DEPTH])
+    for goal in (hole + aside + 2 * up, hole + aside + up, hole + 2 * up, hole):
+        move(environment, goal, 12)
+    clean, scraped = environment.task.reward()
+    assert environment.task.success().all()
+    assert clean > 0.95 and scraped < 0.3
+
+
 def test_the_peg_takes_short_steps_only_within_reach_of_the_block(robots):
     environment = started("peg-insertion", robots["ur10"], 4)
     task, simulation = environment.task, environment.simulation
