@@ -28,7 +28,7 @@ _TEMPLATE = """
           rgba="0.78 0.7 0.58 1"/>
     <geom name="floor" class="solid" type="plane" size="6 6 1" pos="0 0 {floor}"
           rgba="0.9 0.9 0.92 1"/>
-    <frame {mount}>{arm}</frame>
+    <frame name="base" {mount}>{arm}</frame>
   </worldbody>
   <actuator>{servos}</actuator>
   <sensor><framelinvel name="tool_velocity" objtype="site" objname="tool"/></sensor>

@@ -58,8 +58,7 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
         height=8,
     )
     spec.geom("floor").rgba = (0.62, 0.65, 0.7, 1)
-    world, mount = spec.worldbody, robot.mount
-    world.add_body(name="base", pos=mount.xyz, quat=mount.rotation.as_quat(scalar_first=True))
+    world = spec.worldbody
     world.add_light(pos=[0.3, -0.8, 3], dir=[-0.15, 0.25, -1], diffuse=[0.4] * 3, castshadow=False)
     for x, y in product(*((0.04 - half, half - 0.04) for half in TABLE_HALF_SIZE)):
         world.add_geom(
@@ -67,7 +66,7 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
         )
     first = robot.arm.joints[0]
     if first.kind == "hinge":
-        x, y, z = top = mount.rotation.apply([*first.xyz[:2], 0]) + mount.xyz
+        x, y, z = top = robot.mount.rotation.apply([*first.xyz[:2], 0]) + robot.mount.xyz
         floor = [x, y, min(FLOOR_HEIGHT, z - 0.01)]
         world.add_geom(
             type=_CYLINDER, size=[1.5 * first.radius], fromto=[*floor, *top], rgba=_STEEL
@@ -79,7 +78,7 @@ def _add_motors(spec: mujoco.MjSpec, robot: Robot) -> None:
     arm, first = robot.arm, robot.arm.joints[0]
     if np.linalg.norm(first.xyz) > 1e-3:
         column = [*first.xyz[:2], -1e-3, *first.xyz]
-        spec.body("base").add_geom(
+        spec.frame("base").add_geom(
             type=_CYLINDER, size=[first.radius], fromto=column, rgba=(*arm.colour, 1)
         )
     for i, joint in enumerate(arm.joints):
@@ -104,7 +103,8 @@ def _add_meshes(spec: mujoco.MjSpec, robot: Robot, meshes: Sequence[Mesh]) -> No
             scale=robot.scale * np.array(mesh.scale),
             inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
         )
-        spec.body(f"link{mesh.link}" if mesh.link >= 0 else "base").add_geom(
+        holder = spec.body(f"link{mesh.link}") if mesh.link >= 0 else spec.frame("base")
+        holder.add_geom(
             type=mujoco.mjtGeom.mjGEOM_MESH,
             meshname=f"mesh{i}",
             pos=robot.scale * np.array(mesh.xyz),
