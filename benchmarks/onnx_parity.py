@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from envs.delay import Observation, delay_steps
-from orchestrator.policy_export import export_policy
-from orchestrator.run import Run
-from orchestrator.selection import Selection
-from orchestrator.step_inputs import StepInputs
+from envs.episodes.delay import Observation, delay_steps
+from orchestrator.deploy.policy_export import export_policy
+from orchestrator.transfer.results import Run
+from orchestrator.transfer.selection import Selection
+from orchestrator.transfer.step_inputs import StepInputs
 from pipelines.evaluate import episode_chunks, play
 from pipelines.settings import EvaluationSettings
 

@@ -10,11 +10,11 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from envs.arm import builtin_arm
-from envs.environment import Environment, Sensed
-from envs.placement import place
+from envs.episodes.environment import Environment, Sensed
+from envs.robots.arm import builtin_arm
+from envs.robots.placement import place
 from envs.tasks import TASKS
-from rllib_models.bases import JointBases
+from rllib_models.bases.interface import JointBases
 from rllib_models.settings import ModuleSettings, PpoSettings
 
 TASK, ROBOT = TASKS["peg-insertion"].for_training(), place(builtin_arm("panda"))

@@ -9,12 +9,12 @@ import sys
 import time
 from functools import partial
 
-from orchestrator.experiment import Experiment
-from orchestrator.grid_record import GridRecord
-from orchestrator.plan import Plan
-from orchestrator.run import Run
-from orchestrator.status import status_of
-from orchestrator.store import Store
+from orchestrator.runs.grid_record import GridRecord
+from orchestrator.runs.status import status_of
+from orchestrator.store.steps import Store
+from orchestrator.transfer.plan import Plan
+from orchestrator.transfer.results import Run
+from orchestrator.transfer.settings import Experiment
 
 
 def main(scratch: str) -> None:

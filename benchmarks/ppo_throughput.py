@@ -33,15 +33,15 @@ from peers import (
     stable_baselines,
 )
 
-from envs.delay import Delayed
-from envs.environment import Environment
+from envs.episodes.delay import Delayed
+from envs.episodes.environment import Environment
 from pipelines.body import Body
-from rllib_models.bases import JointBases
-from rllib_models.embedded_ray import embedded_ray
+from rllib_models.bases.interface import JointBases
 from rllib_models.networks import perceptron
-from rllib_models.policy import new_task_module
-from rllib_models.ppo import build_ppo
-from rllib_models.sampler import TaskTraining
+from rllib_models.policy.policy import new_task_module
+from rllib_models.ppo.sampler import TaskTraining
+from rllib_models.rllib.algorithm import build_ppo
+from rllib_models.rllib.embedded_ray import embedded_ray
 from rllib_models.settings import ModuleSettings, PpoSettings
 
 PPO = PpoSettings(learning_rate=1e-8, steps=10**8)

@@ -21,17 +21,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from envs.arm import builtin_arm
-from envs.delay import Delayed, Observation
-from envs.environment import Environment
-from envs.placement import place
+from envs.episodes.delay import Delayed, Observation
+from envs.episodes.environment import Environment
+from envs.robots.arm import builtin_arm
+from envs.robots.placement import place
 from envs.tasks import TASKS
 from pipelines.body import Body
 from pipelines.evaluate import evaluate
 from pipelines.seeding import Stream
-from pipelines.settings import TrainSettings
-from rllib_models.bases import JointBases
-from rllib_models.policy import as_tensors, module_features, new_task_module
+from pipelines.training.settings import TrainSettings
+from rllib_models.bases.interface import JointBases
+from rllib_models.policy.policy import as_tensors, module_features, new_task_module
 
 GOAL = 0.95
 TASK, ROBOT = TASKS["ball-catch"], place(builtin_arm("panda"))
@@ -39,7 +39,7 @@ BODY, SETTINGS = Body(ROBOT, JointBases(ROBOT)), TrainSettings(settled_at=GOAL, 
 
 
 def ours(seed: int) -> int | None:
-    from pipelines.train import train
+    from pipelines.training.train import train
 
     return train(TASK, BODY, "unaware", 0, SETTINGS, seed).steps_to(GOAL)
 

@@ -6,5 +6,7 @@ from envs.tasks import TASKS
 
 for _task in TASKS.values():
     gymnasium.register(
-        f"orchestrate/{_task.__name__}-v0", "envs.gymnasium_env:ArmEnv", kwargs={"task": _task}
+        f"orchestrate/{_task.__name__}-v0",
+        "envs.episodes.gymnasium_env:ArmEnv",
+        kwargs={"task": _task},
     )

@@ -1,11 +1,12 @@
 """What a task must define. A task is one class, and knows nothing of the robot but its tool."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from envs.simulation import TIMESTEP, Simulation
+from envs.data import Data
+from envs.simulation.physics import TIMESTEP, Simulation
 from envs.workspace import HIGH, LOW
 
 SUCCESS = "success"
@@ -16,9 +17,25 @@ Offset = tuple[str, str | tuple[float, ...]]
 OFFSET_SCALES = (0.015, 0.06, 0.25)
 
 
+class Metric(NamedTuple):
+    """One of a task's `measures` that tables and plots show beside the success rate."""
+
+    name: str
+    label: str
+    unit: str = ""
+
+
 class Task(ABC):
     """A batch of episodes of equal length. Every array has a row for each episode."""
 
+    class Settings(Data):
+        """The task's options, each with a default. `--set` and `--sweep` reach them."""
+
+    #: The values of those options.
+    settings: ClassVar[Any] = Settings()
+    #: The data files that the task reads, relative to its module.
+    files: ClassVar[tuple[str, ...]] = ()
+    metrics: ClassVar[tuple[Metric, ...]] = ()
     #: The length of an episode, in control steps.
     steps: ClassVar[int]
     #: MJCF inside the tool's body, whose origin is the tip and whose z axis points down.
@@ -49,6 +66,15 @@ class Task(ABC):
         self.simulation = simulation
         self.batch = simulation.batch
         self.count = simulation.count
+
+    def __init_subclass__(cls) -> None:
+        if "Settings" in vars(cls) and "settings" not in vars(cls):
+            cls.settings = cls.Settings()
+
+    @classmethod
+    def configured(cls, settings: Data) -> "type[Task]":
+        """The task with other options. Override it where they change `scene`, `steps` and such."""
+        return type(cls.__name__, (cls,), {"settings": settings})
 
     @classmethod
     def for_training(cls) -> "type[Task]":

@@ -11,11 +11,11 @@ import sys
 import numpy as np
 import pandas as pd
 
-from envs.placement import place
-from orchestrator.datasets import GOAL_SEED
-from orchestrator.roster import resolve_robot
-from pipelines.record import record
-from pipelines.recording import interpolate
+from envs.robots.placement import place
+from orchestrator.inputs.datasets import GOAL_SEED
+from orchestrator.inputs.roster import resolve_robot
+from pipelines.alignment.record import record
+from pipelines.alignment.recording import interpolate
 
 
 def main(robot: str, file: str, count: str = "600") -> None:

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from envs.gymnasium_env import ArmEnv
-from envs.placement import place
+from envs.episodes.gymnasium_env import ArmEnv
+from envs.robots.placement import place
 from orchestrator.configuration import resolve_experiment, resolve_identification
 from orchestrator.errors import choose
-from orchestrator.grid import run_plan
+from orchestrator.execution import run_plan
 from orchestrator.identify.plan import IdentifyPlan
+from orchestrator.inputs.roster import resolve_robot
+from orchestrator.inputs.task_code import resolve_task
 from orchestrator.opening import open_run
-from orchestrator.plan import Plan
-from orchestrator.roster import resolve_robot
-from orchestrator.run import Run
-from orchestrator.selection import Selection
-from orchestrator.store import Store
-from orchestrator.task_code import resolve_task
+from orchestrator.store.steps import Store
+from orchestrator.transfer.plan import Plan
+from orchestrator.transfer.results import Run
+from orchestrator.transfer.selection import Selection
 
 if TYPE_CHECKING:
-    from rllib_models.policy import Policy
+    from rllib_models.policy.policy import Policy
 
 
 def run_grid(
@@ -66,7 +66,7 @@ def load_policy(run: str | Path, task: str, source: str, target: str, **choices:
 
     `choices` may be `method`, `alignment`, `delay_s`, `delay_mode`, `stage` and `seed`.
     """
-    from orchestrator.step_inputs import StepInputs
+    from orchestrator.transfer.step_inputs import StepInputs
 
     opened = Run.open(run)
     (key,) = Selection(task, source, target, **choices).cells(opened)["key"]

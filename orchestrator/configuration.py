@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import BadInputError, choose
-from orchestrator.experiment import PRESETS, Experiment, grid_defaults
-from orchestrator.identify.experiment import IdentifyExperiment, identify_defaults
-from orchestrator.user_yaml import Model, merge, parse_yaml, read_mapping, respell, validate
+from orchestrator.identify.settings import IdentifyExperiment, identify_defaults
+from orchestrator.inputs.user_yaml import Model, merge, parse_yaml, read_mapping, respell, validate
+from orchestrator.transfer.settings import PRESETS, Experiment, grid_defaults
 
 Layer = dict[str, Any]
 

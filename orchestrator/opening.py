@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from orchestrator.grid_record import GridRecord
-from orchestrator.identify.run import IdentifyRun
-from orchestrator.run import Run
-from orchestrator.store import Store
+from orchestrator.identify.results import IdentifyRun
+from orchestrator.runs.grid_record import GridRecord
+from orchestrator.store.steps import Store
+from orchestrator.transfer.results import Run
 
 
 def run_of(store: Store, record: GridRecord) -> Run | IdentifyRun:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from envs.robot import Robot
-from rllib_models.bases import Bases
-from rllib_models.policy import Policy
-from rllib_models.task_module import TaskModule
+from envs.robots.robot import Robot
+from rllib_models.bases.interface import Bases
+from rllib_models.policy.policy import Policy
+from rllib_models.policy.task_module import TaskModule
 
 
 class Body(NamedTuple):

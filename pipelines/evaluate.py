@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from envs.delay import Delayed, Observation
-from envs.environment import Environment
-from envs.robot import Robot
+from envs.episodes.delay import Delayed, Observation
+from envs.episodes.environment import Environment
+from envs.robots.robot import Robot
 from envs.task import SUCCESS, Task
 from pipelines.seeding import Stream
 from pipelines.settings import EvaluationSettings

@@ -19,8 +19,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from envs.arm import builtin_arm
-from envs.placement import place
+from envs.robots.arm import builtin_arm
+from envs.robots.placement import place
 from tests.support import ODD_NAMES, ROOT, Minio, orchestrate, urdf
 
 
@@ -31,7 +31,7 @@ def robots():
 
 @pytest.fixture(scope="module")
 def ray_running():
-    from rllib_models.embedded_ray import embedded_ray
+    from rllib_models.rllib.embedded_ray import embedded_ray
 
     with embedded_ray(cpus=1):
         yield

@@ -6,11 +6,11 @@ import re
 import pytest
 import typer
 
-from envs.arm import Data
+from envs.data import Data
 from orchestrator.cli import app
 from orchestrator.configuration import resolve_experiment, resolve_identification
-from orchestrator.identify import run as identify
-from orchestrator.run import COLUMNS
+from orchestrator.identify import results as identify
+from orchestrator.transfer.results import COLUMNS
 from tests.support import ROOT
 
 SETTINGS = ROOT / "docs" / "settings.md"

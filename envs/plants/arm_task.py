@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from envs.delay import LONGEST_DELAY, Delayed, Observation
-from envs.environment import Environment
+from envs.episodes.delay import LONGEST_DELAY, Delayed, Observation
+from envs.episodes.environment import Environment
 from envs.plants.plant import Outcome, Parameter, Plant
-from envs.robot import Robot
+from envs.robots.robot import Robot
 from envs.task import OFFSET_SCALES, Task
 from envs.workspace import CONTROL_PERIOD
 

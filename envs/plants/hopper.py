@@ -7,8 +7,8 @@ from importlib.resources import files
 import mujoco
 import numpy as np
 
-from envs.batch import new_batch
 from envs.plants.plant import Outcome, Parameter, Plant
+from envs.simulation.batch import new_batch
 
 LINKS = ("torso", "thigh", "leg", "foot")
 #: The parameter that holds each link's mass.

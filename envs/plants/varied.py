@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from envs.arm import Data
+from envs.data import Data
 from envs.plants import hopper
 from envs.plants.arm_task import ArmTask, arm_parameters
 from envs.plants.plant import Outcome, Parameter, Plant, Range, physical_values
-from envs.robot import Robot
+from envs.robots.robot import Robot
 from envs.tasks import TASKS
 
 Simulator = Literal["mujoco", "dart"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from envs.simulation import Simulation
-from envs.task import Task, closeness
+from envs.simulation.physics import Simulation
+from envs.task import Metric, Task, closeness
 from envs.workspace import CENTRE, CONTROL_PERIOD, FLOOR_HEIGHT, HIGH, LOW
 
 LENGTH = 0.6
@@ -42,6 +42,7 @@ class Gutter(Task):
     # A module is at its worst at the end of its range, so the range runs on past 0.7 s.
     delay_range = 1.0
     precise = True
+    metrics = (Metric("tracking_error", "tracking error", "gutter lengths · s"),)
     planar = True
     view = (-0.12, 2.05)
     map_axes = (("start", 0.2, 0.8), ("goal", 0.2, 0.8))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from envs.simulation import TIMESTEP, Simulation
+from envs.simulation.physics import TIMESTEP, Simulation
 from envs.task import Task, closeness, norm, towards
 from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
 

@@ -23,11 +23,11 @@ def goals(
     output: Annotated[Path | None, typer.Option(show_default="standard output")] = None,
 ) -> None:
     """Write the goal list, as CSV, whose recordings pair with ours."""
-    from envs.fitness import shortcoming
-    from envs.placement import place
-    from orchestrator.export import csv_bytes
-    from orchestrator.real_frame import goal_list
-    from orchestrator.roster import resolve_robot
+    from envs.episodes.fitness import shortcoming
+    from envs.robots.placement import place
+    from orchestrator.deploy.real_frame import goal_list
+    from orchestrator.inputs.roster import resolve_robot
+    from orchestrator.runs.export import csv_bytes
 
     mounted = place(resolve_robot(robot).arm)
     if reason := shortcoming(mounted, {}):
@@ -52,10 +52,10 @@ def import_(
     count: Annotated[int | None, typer.Option(help="How many goals were played.")] = None,
 ) -> None:
     """Read reaching recordings: CSV, Parquet, a ROS export, LeRobot, or bare rows of numbers."""
-    from envs.placement import place
-    from orchestrator.datasets import dataset_files
-    from orchestrator.importing.reaches import distance_from_goals, import_recordings
-    from orchestrator.roster import resolve_robot
+    from envs.robots.placement import place
+    from orchestrator.inputs.datasets import dataset_files
+    from orchestrator.inputs.recordings.reaches import distance_from_goals, import_recordings
+    from orchestrator.inputs.roster import resolve_robot
 
     degrees = choose("units", units, ["radians", "rad", "degrees", "deg"]).startswith("deg")
     entrant = resolve_robot(robot)

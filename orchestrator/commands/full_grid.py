@@ -46,7 +46,7 @@ def full_grid(
         **{"finetune": finetune, "preset": preset, "sources": sources},
     }
     from orchestrator.configuration import resolve_experiment
-    from orchestrator.plan import Plan
+    from orchestrator.transfer.plan import Plan
 
     plan = Plan(resolve_experiment(flags, config, assignments or ()))
     studies.carry_out(plan, out, address, dry_run)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from orchestrator import commands
+from orchestrator.deploy.opengl import has_screen, load_opengl
 from orchestrator.errors import BadInputError, choose
-from orchestrator.opengl import has_screen, load_opengl
 
 
 def report(
@@ -60,9 +60,9 @@ def render(
         raise BadInputError("the viewer needs a screen; without one, give --output FILE.mp4")
     load_opengl()
 
-    from orchestrator.film import film, replay_cells, show
-    from orchestrator.run import Run
-    from orchestrator.selection import Selection
+    from orchestrator.deploy.film import film, replay_cells, show
+    from orchestrator.transfer.results import Run
+    from orchestrator.transfer.selection import Selection
 
     selection = Selection(task, source, target, method, align, delay, delay_mode, stage, seed)
     takes = replay_cells(Run.open(location), selection, episode, failed)

@@ -25,9 +25,9 @@ def export(
     seed: commands.SeedOption = None,
 ) -> None:
     """Write a module between a robot's bases as one ONNX file, with JSON that describes it."""
-    from orchestrator.policy_export import export_policy
-    from orchestrator.run import Run
-    from orchestrator.selection import Selection
+    from orchestrator.deploy.policy_export import export_policy
+    from orchestrator.transfer.results import Run
+    from orchestrator.transfer.selection import Selection
 
     selection = Selection(task, source, target, method, align, delay, delay_mode, stage, seed)
     for name, content in export_policy(Run.open(location), selection).items():

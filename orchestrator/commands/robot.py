@@ -19,10 +19,10 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Say what was found and assumed, and whether the arm can do the tasks."""
-    from envs.fitness import shortcoming
-    from envs.placement import place, reachable_share
+    from envs.episodes.fitness import shortcoming
+    from envs.robots.placement import place, reachable_share
     from envs.tasks import TASKS
-    from orchestrator.robot_files import read_robot_file
+    from orchestrator.inputs.robot_files import read_robot_file
 
     described = read_robot_file(file, tip)
     robot = place(described.arm)

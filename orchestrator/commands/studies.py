@@ -10,8 +10,8 @@ import typer
 from orchestrator.commands import tell
 
 if TYPE_CHECKING:
-    from orchestrator.planned import Planned
-    from orchestrator.store import Store
+    from orchestrator.engine.plan import Planned
+    from orchestrator.store.steps import Store
 
 
 def option(text: str, default: str, metavar: str = "LIST") -> Any:
@@ -34,10 +34,10 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and stop
 
 
 def carry_out(plan: "Planned", out: str, address: str | None, dry_run: bool) -> None:
-    from orchestrator.export import plain_text
-    from orchestrator.grid import run_plan
-    from orchestrator.status import failure_text, status_of
-    from orchestrator.store import Store
+    from orchestrator.execution import run_plan
+    from orchestrator.runs.export import plain_text
+    from orchestrator.runs.status import failure_text, status_of
+    from orchestrator.store.steps import Store
 
     store = Store(out)
     for note in plan.notes:
@@ -57,8 +57,8 @@ def carry_out(plan: "Planned", out: str, address: str | None, dry_run: bool) -> 
 
 
 def _plan_text(plan: "Planned", store: "Store") -> str:
-    from orchestrator.export import plain_text
-    from orchestrator.matrices import TextTable
+    from orchestrator.runs.export import plain_text
+    from orchestrator.transfer.matrices import TextTable
 
     committed = store.committed()
     planned = Counter(step.stage for step in plan.steps.values())

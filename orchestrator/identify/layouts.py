@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from orchestrator.intervals import bootstrap_interval
-from orchestrator.matrices import MISSING, TextTable
+from orchestrator.runs.intervals import bootstrap_interval
+from orchestrator.transfer.matrices import MISSING, TextTable
 
 #: Each figure's heading, and how it is written.
 _FIGURES = {

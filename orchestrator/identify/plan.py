@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from envs.plants.hopper import Hopper
 from envs.plants.varied import HOPPER
 from envs.tasks import TASKS
+from orchestrator.engine.plan import Planned, check_size
+from orchestrator.engine.step import Step
 from orchestrator.errors import BadInputError, choose
-from orchestrator.identify.experiment import IdentifyExperiment
 from orchestrator.identify.parameter_sets import Ranges, parameter_sets
-from orchestrator.plan import check_fitness
-from orchestrator.planned import Planned, check_size
-from orchestrator.roster import resolve_robot
-from orchestrator.step import Step
-from orchestrator.task_code import resolve_task
+from orchestrator.identify.settings import IdentifyExperiment
+from orchestrator.inputs.roster import resolve_robot
+from orchestrator.inputs.task_code import resolve_task
+from orchestrator.transfer.plan import check_fitness
 
 #: What each method's policy sees. `up-osi` is the oracle's policy, told an estimate.
 _CONTEXTS = {
@@ -125,4 +125,6 @@ class IdentifyPlan(Planned):
             name = f", {simulator}" + (f", round {number}" if number else "")
             cost = 0.2 + played * _PLAYING_COST[simulator]
             key = step("assess", name, cost, simulator=simulator, round=number, episodes=episodes)
-            self.cells.append(cell._replace(simulator=simulator, osi_round=number, key=key))
+            self.cells.append(
+                cell._replace(simulator=simulator, osi_round=number, key=key)._asdict()
+            )

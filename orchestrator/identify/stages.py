@@ -3,11 +3,11 @@
 import pandas as pd
 
 from envs.plants.varied import Family
-from orchestrator.checkpoints import StoredCheckpoints
-from orchestrator.step import Output
-from orchestrator.step_inputs import StepInputs
-from orchestrator.tables import to_parquet
-from orchestrator.weights import identifiers_bytes, load_identifiers, trained_bytes
+from orchestrator.engine.checkpoints import StoredCheckpoints
+from orchestrator.engine.step import Output
+from orchestrator.store.tables import to_parquet
+from orchestrator.store.weights import identifiers_bytes, load_identifiers, trained_bytes
+from orchestrator.transfer.step_inputs import StepInputs
 from pipelines.identify.identifier import train_identifier
 from pipelines.identify.playing import assess, identifier_error
 from pipelines.identify.settings import IdentifierSettings, PolicySettings

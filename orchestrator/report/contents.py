@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from orchestrator.identify.run import IdentifyRun
-from orchestrator.matrices import method_table, percent
-from orchestrator.planned import Study
-from orchestrator.report import identify_plots, result_plots, training_plots
-from orchestrator.report.heat_tables import HeatTable, heat_tables
+from orchestrator.engine.plan import Study
+from orchestrator.identify import plots as identify_plots
+from orchestrator.identify.results import IdentifyRun
 from orchestrator.report.style import Plot
-from orchestrator.run import Run
+from orchestrator.transfer.matrices import method_table, percent
+from orchestrator.transfer.report import result_plots, training_plots
+from orchestrator.transfer.report.heat_tables import HeatTable, heat_tables
+from orchestrator.transfer.results import Run
 
 
 class Contents(NamedTuple):

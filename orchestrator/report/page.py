@@ -10,11 +10,11 @@ import jinja2
 import matplotlib
 import yaml
 
-from orchestrator.frontier import BLOCKED
+from orchestrator.engine.frontier import BLOCKED
 from orchestrator.report.contents import CONTENTS
 from orchestrator.report.style import STYLE, Plot
-from orchestrator.status import status_of
-from orchestrator.stored_run import StoredRun
+from orchestrator.runs.status import status_of
+from orchestrator.runs.stored_run import StoredRun
 
 
 def _plots(run: StoredRun) -> dict[str, list[Plot]]:

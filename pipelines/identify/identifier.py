@@ -9,8 +9,8 @@ from envs.plants.varied import Family, Varied
 from pipelines.identify.playing import play
 from pipelines.identify.settings import IdentifierSettings
 from pipelines.seeding import Stream, seeded_torch
-from rllib_models.identifier import Identifier, IdentifierShape
-from rllib_models.universal import UniversalPolicy
+from rllib_models.identify.identifier import Identifier, IdentifierShape
+from rllib_models.identify.universal import UniversalPolicy
 
 
 def train_identifier(

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from envs.plants.varied import Family, Simulator, Varied
 from pipelines.seeding import Stream
-from rllib_models.identifier import Estimate, Identifier
-from rllib_models.universal import UniversalPolicy
+from rllib_models.identify.identifier import Estimate, Identifier
+from rllib_models.identify.universal import UniversalPolicy
 
 #: Episodes are played this many at a time, which bounds the memory used.
 _CHUNK = 250

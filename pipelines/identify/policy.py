@@ -4,12 +4,12 @@ import math
 
 from envs.plants.varied import Family, Varied
 from pipelines.identify.settings import PolicySettings
-from pipelines.optimise import resume, updates
 from pipelines.seeding import Stream, seeded_torch
-from pipelines.trained import Checkpoints, Trained
-from rllib_models.plant_sampler import PlantTraining
+from pipelines.training.optimise import resume, updates
+from pipelines.training.trained import Checkpoints, Trained
+from rllib_models.identify.plant_sampler import PlantTraining
+from rllib_models.identify.universal import Context, UniversalPolicy, UniversalShape
 from rllib_models.settings import EmbeddingSettings
-from rllib_models.universal import Context, UniversalPolicy, UniversalShape
 
 #: A batch holds this many steps of each Hopper. An arm's episodes, which are short, go in whole.
 _LENGTH = 50

@@ -11,7 +11,7 @@ from scipy.stats import foldnorm, qmc, wasserstein_distance
 from envs.plants.varied import Family
 from pipelines.identify.playing import assess
 from pipelines.seeding import Stream
-from rllib_models.universal import UniversalPolicy
+from rllib_models.identify.universal import UniversalPolicy
 
 #: The places along a parameter's range, from 0 to 1, at which P_d is worked out.
 PLACES = (np.arange(20) + 0.5) / 20

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from envs.arm import Data
+from envs.data import Data
 from rllib_models.settings import Layers, PlantPpoSettings, UniversalSettings
 
 

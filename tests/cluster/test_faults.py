@@ -14,8 +14,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from orchestrator.run import Run
-from orchestrator.store import Store
+from orchestrator.store.steps import Store
+from orchestrator.transfer.results import Run
 from tests.support import COMMAND, ROOT, free_port, kill_tree, orchestrate, urdf, wait_for
 
 RUN = "s3://runs/faults"

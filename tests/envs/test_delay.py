@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from envs.delay import Delayed, delay_steps
-from envs.environment import Environment
+from envs.episodes.delay import Delayed, delay_steps
+from envs.episodes.environment import Environment
 from envs.tasks import TASKS
 
 DELAYS = np.array([0, 1, 3, 7])

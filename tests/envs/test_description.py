@@ -2,11 +2,11 @@ import mujoco
 import numpy as np
 import pytest
 
-from envs.description import DescriptionError, describe
-from envs.fitness import expert_success, shortcoming
-from envs.kinematics import Chain
-from envs.placement import place
-from envs.staging import staged_model
+from envs.episodes.fitness import expert_success, shortcoming
+from envs.robots.description import DescriptionError, describe
+from envs.robots.kinematics import Chain
+from envs.robots.placement import place
+from envs.simulation.staging import staged_model
 from envs.tasks import TASKS
 from tests.support import SIX_AXES, shared_robot, urdf
 

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import RigidTransform, Rotation
 
-from envs.arm import builtin_arm
-from envs.description import describe
-from envs.kinematics import Chain
-from envs.placement import place, reach_of, reachable_share
-from envs.robot import flying_tool
-from envs.scene import build_spec
-from envs.simulation import Simulation
+from envs.robots.arm import builtin_arm
+from envs.robots.description import describe
+from envs.robots.kinematics import Chain
+from envs.robots.placement import place, reach_of, reachable_share
+from envs.robots.robot import flying_tool
+from envs.simulation.physics import Simulation
+from envs.simulation.scene import build_spec
 from envs.workspace import CENTRE, TOOL_DOWN, lattice
 from tests.support import shared_robot
 

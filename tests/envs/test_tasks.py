@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from envs.environment import Environment
-from envs.fitness import expert_success
+from envs.episodes.environment import Environment
+from envs.episodes.fitness import expert_success
 from envs.task import norm, towards
 from envs.tasks import TASKS, ball_catch, gutter, peg_insertion
 from envs.workspace import CONTROL_PERIOD

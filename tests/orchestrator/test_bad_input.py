@@ -42,7 +42,7 @@ def test_it_exits_2_with_one_message_and_starts_nothing(
     arguments, message, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "orchestrator.cluster", None)
+    monkeypatch.setitem(sys.modules, "orchestrator.engine.cluster", None)
     (tmp_path / "broken.yaml").write_text("robots: [panda")
     (tmp_path / "twice.yaml").write_text("seeds: 1\nseeds: 2")
     (tmp_path / "short.urdf").write_text(urdf(SIX_AXES[:3]))

@@ -7,8 +7,8 @@ import pytest
 from markdown_it import MarkdownIt
 from scipy.stats import binomtest, bootstrap
 
-from orchestrator.intervals import bootstrap_interval, wilson_interval
-from orchestrator.matrices import matrix_tables, percent
+from orchestrator.runs.intervals import bootstrap_interval, wilson_interval
+from orchestrator.transfer.matrices import matrix_tables, percent
 from tests.support import ODD_NAMES, in_process, require
 
 

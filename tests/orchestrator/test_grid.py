@@ -18,13 +18,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from orchestrator.api import load_policy, load_results, make_env, run_grid
 from orchestrator.configuration import resolve_experiment
-from orchestrator.frontier import Frontier
-from orchestrator.plan import Plan
-from orchestrator.run import Run
-from orchestrator.scheduler import run_steps
-from orchestrator.step import Step
-from orchestrator.store import Store
-from rllib_models.embedded_ray import embedded_ray
+from orchestrator.engine.frontier import Frontier
+from orchestrator.engine.scheduler import run_steps
+from orchestrator.engine.step import Step
+from orchestrator.store.steps import Store
+from orchestrator.transfer.plan import Plan
+from orchestrator.transfer.results import Run
+from rllib_models.rllib.embedded_ray import embedded_ray
 from tests.support import COMMAND, ODD_NAMES, alive, in_process, orchestrate, require, wait_for
 
 FIXED_COLUMNS = """task method alignment source target delay_s delay_mode seed stage status error

@@ -5,15 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from envs.arm import builtin_arm
-from envs.reaching import reaching_goals, reaching_seconds
+from envs.robots.arm import builtin_arm
+from envs.simulation.reaching import reaching_goals, reaching_seconds
 from orchestrator.api import run_grid
 from orchestrator.configuration import resolve_experiment
 from orchestrator.errors import BadInputError
-from orchestrator.importing.reaches import import_recordings
-from orchestrator.plan import Plan
-from orchestrator.run import Run
-from pipelines.record import record
+from orchestrator.inputs.recordings.reaches import import_recordings
+from orchestrator.transfer.plan import Plan
+from orchestrator.transfer.results import Run
+from pipelines.alignment.record import record
 from tests.support import in_process
 
 ARM = builtin_arm("ur10")

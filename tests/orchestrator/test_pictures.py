@@ -8,10 +8,10 @@ import yaml
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from orchestrator.experiment import Experiment
-from orchestrator.matrices import MATRIX_AXES
 from orchestrator.report.page import report_html
-from orchestrator.run import Run
+from orchestrator.transfer.matrices import MATRIX_AXES
+from orchestrator.transfer.results import Run
+from orchestrator.transfer.settings import Experiment
 from tests.support import ODD_NAMES, in_process, orchestrate, require
 
 READ_CELLS = """() => [...document.querySelectorAll('td[data-source]')].map(cell => (

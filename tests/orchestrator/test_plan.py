@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from envs.arm import Data
+from envs.data import Data
 from orchestrator.configuration import resolve_experiment
-from orchestrator.experiment import Experiment
-from orchestrator.plan import Plan
+from orchestrator.transfer.plan import Plan
+from orchestrator.transfer.settings import Experiment
 from tests.support import ROOT, SIX_AXES, urdf
 
 

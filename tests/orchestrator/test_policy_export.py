@@ -5,14 +5,14 @@ import sys
 import numpy as np
 import pytest
 
-from envs.delay import Delayed
-from envs.environment import Environment
-from envs.kinematics import Chain
+from envs.episodes.delay import Delayed
+from envs.episodes.environment import Environment
+from envs.robots.kinematics import Chain
 from envs.workspace import CENTRE
-from orchestrator.roster import resolve_robot
-from orchestrator.run import Run
-from orchestrator.selection import Selection
-from orchestrator.step_inputs import StepInputs
+from orchestrator.inputs.roster import resolve_robot
+from orchestrator.transfer.results import Run
+from orchestrator.transfer.selection import Selection
+from orchestrator.transfer.step_inputs import StepInputs
 from tests.support import ODD_NAMES, ROOT, in_process
 
 EXAMPLE = ROOT / "examples" / "control_loop.py"

@@ -3,13 +3,13 @@ import json
 
 import pytest
 
-from orchestrator.checkpoints import StoredCheckpoints
+from orchestrator.engine.checkpoints import StoredCheckpoints
+from orchestrator.engine.frontier import Frontier
+from orchestrator.engine.step import Step
+from orchestrator.engine.worker import Outcome
 from orchestrator.errors import BadInputError, DamagedError, StoreError
-from orchestrator.frontier import Frontier
-from orchestrator.step import Step
-from orchestrator.store import Manifest, Store
-from orchestrator.weights import load_trained
-from orchestrator.worker import Outcome
+from orchestrator.store.steps import Manifest, Store
+from orchestrator.store.weights import load_trained
 
 FIRST = Step("mount", {"n": 1}, label="first")
 SECOND = Step("record", {}, {"robot": FIRST.key})
@@ -99,7 +99,7 @@ def test_a_full_disk_says_so_and_commits_nothing(tmp_path):
 def test_a_checkpoint_that_is_damaged_or_from_other_inputs_is_passed_over(
     smoke, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("orchestrator.checkpoints.INTERVAL", 0)
+    monkeypatch.setattr("orchestrator.engine.checkpoints.INTERVAL", 0)
     trained = load_trained(next(smoke.run.glob("files/train-*/module.*")).read_bytes())
     store = Store(tmp_path)
     StoredCheckpoints(store, "key", ["a"]).offer(trained)

@@ -1,9 +1,9 @@
 import pytest
 
-from pipelines.align import found_space, join_space
+from pipelines.alignment.align import found_space, join_space
+from pipelines.alignment.record import record
+from pipelines.alignment.settings import BasesSettings
 from pipelines.body import Body
-from pipelines.record import record
-from pipelines.settings import BasesSettings
 
 QUICK = BasesSettings(steps=800, dtw={"steps": 200})
 

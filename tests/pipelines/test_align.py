@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from envs.workspace import lattice
-from pipelines.align import AlignmentError, found_space, join_space
+from pipelines.alignment.align import AlignmentError, found_space, join_space
+from pipelines.alignment.record import record
+from pipelines.alignment.recording import Recording
+from pipelines.alignment.settings import BasesSettings
 from pipelines.body import Body
-from pipelines.record import record
-from pipelines.recording import Recording
-from pipelines.settings import BasesSettings
 from tests.pipelines.conftest import QUICK
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from envs.plants.varied import Family
-from orchestrator.weights import load_trained, trained_bytes
+from orchestrator.store.weights import load_trained, trained_bytes
 from pipelines.identify.identifier import train_identifier
 from pipelines.identify.playing import assess, identifier_error
 from pipelines.identify.policy import train_policy

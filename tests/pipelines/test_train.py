@@ -1,14 +1,15 @@
 import pytest
 import torch
 
-from envs.batch import PHYSICS_THREADS
+from envs.simulation.batch import PHYSICS_THREADS
 from envs.tasks import TASKS
-from orchestrator.weights import load_trained, trained_bytes
+from orchestrator.store.weights import load_trained, trained_bytes
 from pipelines.body import Body
 from pipelines.evaluate import evaluate, replay
-from pipelines.settings import EvaluationSettings, FinetuneSettings, TrainSettings
-from pipelines.train import finetune, train, transplant
-from rllib_models.bases import JointBases
+from pipelines.settings import EvaluationSettings
+from pipelines.training.settings import FinetuneSettings, TrainSettings
+from pipelines.training.train import finetune, train, transplant
+from rllib_models.bases.interface import JointBases
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 

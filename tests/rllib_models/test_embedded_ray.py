@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from rllib_models.embedded_ray import usable_cores
+from rllib_models.rllib.embedded_ray import usable_cores
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux pins processes")

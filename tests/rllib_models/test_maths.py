@@ -4,13 +4,13 @@ import torch
 from torch.distributions import Normal
 from torch.distributions import kl_divergence as torch_kl
 
-from rllib_models.actor_critic import ActorCritic, Minibatch, PpoGradient, log_probability
-from rllib_models.losses import kl_divergence, paired_loss, soft_dtw_divergence
+from rllib_models.bases.losses import kl_divergence, paired_loss, soft_dtw_divergence
+from rllib_models.bases.vae import make_vae
+from rllib_models.identify.universal import UniversalPolicy, UniversalShape
 from rllib_models.networks import RunningMoments
+from rllib_models.ppo.actor_critic import ActorCritic, Minibatch, PpoGradient, log_probability
+from rllib_models.ppo.training import advantages
 from rllib_models.settings import LossWeights, VaeSettings
-from rllib_models.training import advantages
-from rllib_models.universal import UniversalPolicy, UniversalShape
-from rllib_models.vae import make_vae
 
 
 @pytest.fixture(autouse=True)

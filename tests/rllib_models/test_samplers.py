@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 import torch
 
-from envs.delay import Delayed
-from envs.environment import Environment
+from envs.episodes.delay import Delayed
+from envs.episodes.environment import Environment
 from envs.plants.varied import Family, Varied
 from envs.tasks import TASKS
 from pipelines.body import Body
-from rllib_models.bases import JointBases
-from rllib_models.plant_sampler import PlantTraining
-from rllib_models.policy import new_task_module
-from rllib_models.sampler import TaskTraining
+from rllib_models.bases.interface import JointBases
+from rllib_models.identify.plant_sampler import PlantTraining
+from rllib_models.identify.universal import UniversalPolicy, UniversalShape
+from rllib_models.policy.policy import new_task_module
+from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import ModuleSettings, PlantPpoSettings, PpoSettings
-from rllib_models.universal import UniversalPolicy, UniversalShape
 
 
 def test_a_state_bias_lasts_an_episode_and_touches_only_the_shared_state(robots):

@@ -1,0 +1,1 @@
+"""A robot and a task together, as a controller meets them."""

@@ -1,0 +1,1 @@
+"""Arms: their data, kinematics, descriptions and mounts."""

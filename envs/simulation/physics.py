@@ -1,0 +1,86 @@
+"""Many copies of one scene, stepped together with `mujoco.batch`."""
+
+import mujoco
+import numpy as np
+
+from envs.robots.robot import Robot
+from envs.simulation.batch import new_batch
+from envs.simulation.scene import lean_model
+from envs.workspace import CONTROL_PERIOD
+
+#: The physics step while nothing is about to hit anything, in seconds.
+TIMESTEP = 0.02
+
+_CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
+_DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
+
+
+class Simulation:
+    """`count` simulations. The array attributes are live views, with a row for each.
+
+    `refinement` divides every physics step, to check that a result does not depend on it.
+    """
+
+    def __init__(
+        self, robot: Robot, count: int, tool: str = "", scene: str = "", refinement: int = 1
+    ) -> None:
+        self.robot = robot
+        self.count = count
+        self.model = lean_model(robot, tool, scene)
+        self.batch = new_batch(self.model, count)
+        dof = robot.arm.dof
+        self.joint_position = self.batch.qpos[:, :dof]
+        self.joint_velocity = self.batch.qvel[:, :dof]
+        self.tool_position = self.batch.site("tool").xpos
+        self.tool_rotation = self.batch.site("tool").xmat.reshape(count, 3, 3)
+        self.tool_velocity = self.batch.sensor("tool_velocity").data
+        self._tool_root = self.batch.body("link0").subtree_com
+        self._motions = self.batch.cdof[:, :dof]
+        self._warnings = self.batch.warning
+        self._aim = self.batch.act[:, :dof]
+        self._ramp = self.batch.ctrl[:, :dof]
+        # Beyond about this acceleration of its aim, a servo may run into its force limit.
+        forces = np.array([joint.force for joint in robot.arm.joints])
+        gains = self.model.actuator_gainprm[:dof, 0]
+        self._strain = forces / gains / (robot.arm.servo_time + TIMESTEP) / 2
+        self._timestep = self.batch.expand("opt.timestep")
+        self._refinement = refinement
+
+    def reset(self, tips: np.ndarray) -> None:
+        """Put every object back, and the tool at rest at `tips`."""
+        self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self.joint_position[:] = self.robot.reach(tips, iterations=5)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Bring positions and sensors up to date after a write to the state."""
+        self.batch.forward(stage=_CURRENT)
+
+    def tip_velocity(self, joint_velocity: np.ndarray) -> np.ndarray:
+        """How the tool's tip would move now, from the joints' axes that the last step left."""
+        spin, drift = (
+            np.matmul(joint_velocity[:, None], self._motions).reshape(-1, 2, 3).swapaxes(0, 1)
+        )
+        arm = self.tool_position - self._tool_root
+        # The cross product, written out: NumPy's own takes as long as all the rest.
+        return drift + spin[:, _NEXT] * arm[:, _LAST] - spin[:, _LAST] * arm[:, _NEXT]
+
+    def step(
+        self, command: np.ndarray, timesteps: np.ndarray | float, period: float = CONTROL_PERIOD
+    ) -> None:
+        """Run for `period`, each simulation with at most its own time step.
+
+        As an arm's driver does, the servos ramp from the last command to this one over the period.
+        """
+        self._ramp[:] = (command - self._aim) / period
+        # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
+        strained = (np.abs(self._ramp) > self._strain).any(axis=1)
+        timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))
+        substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
+        self._timestep[:] = (period / substeps).reshape(self._timestep.shape)
+        for steps in set(substeps.tolist()):
+            self.batch.step(np.flatnonzero(substeps == steps), steps, _CURRENT)
+        # MuJoCo would silently restart a simulation that blew up, which could pass for a result.
+        if self._warnings[:, _DIVERGED].any():
+            raise FloatingPointError("the simulation diverged; check the arm's masses and limits")

@@ -1,0 +1,114 @@
+"""A scene dressed for pictures: motors, a pedestal, table legs, lights, and the arm's own meshes.
+
+Nothing added here has mass or collides, and the model's state has the same layout as the one that
+was simulated.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from envs.robots.description import Mesh
+from envs.robots.robot import Robot
+from envs.simulation.scene import build_spec
+from envs.task import Task
+from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE
+
+_CYLINDER = mujoco.mjtGeom.mjGEOM_CYLINDER
+_STEEL = (0.35, 0.36, 0.4, 1)
+
+
+def staged_model(task: type[Task], robot: Robot, meshes: Sequence[Mesh] = ()) -> mujoco.MjModel:
+    """With the meshes if they are all still there and MuJoCo reads them, else with capsules."""
+    if meshes and all(Path(mesh.path).is_file() for mesh in meshes):
+        spec = _staged_spec(task, robot)
+        _add_meshes(spec, robot, meshes)
+        try:
+            return spec.compile()
+        except ValueError:
+            pass
+    spec = _staged_spec(task, robot)
+    _add_motors(spec, robot)
+    return spec.compile()
+
+
+def camera(task: type[Task]) -> mujoco.MjvCamera:
+    view = mujoco.MjvCamera()
+    x, view.distance = task.view
+    view.lookat[:] = x, 0, 0.36
+    view.azimuth, view.elevation = 118, -20
+    return view
+
+
+def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
+    spec = build_spec(robot, task.tool, task.scene)
+    spec.stat.extent, spec.memory = 2.0, 2**22
+    spec.visual.global_.offwidth = spec.visual.global_.offheight = 1024
+    spec.visual.quality.shadowsize, spec.visual.quality.offsamples = 1024, 0
+    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.4] * 3, [0.35] * 3
+    spec.add_texture(
+        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_FLAT,
+        rgb1=[0.8, 0.84, 0.9],
+        rgb2=[0.8, 0.84, 0.9],
+        width=8,
+        height=8,
+    )
+    spec.geom("floor").rgba = (0.62, 0.65, 0.7, 1)
+    world = spec.worldbody
+    world.add_light(pos=[0.3, -0.8, 3], dir=[-0.15, 0.25, -1], diffuse=[0.4] * 3, castshadow=False)
+    for x, y in product(*((0.04 - half, half - 0.04) for half in TABLE_HALF_SIZE)):
+        world.add_geom(
+            type=_CYLINDER, size=[0.025], fromto=[x, y, FLOOR_HEIGHT, x, y, -0.1], rgba=_STEEL
+        )
+    first = robot.arm.joints[0]
+    if first.kind == "hinge":
+        x, y, z = top = robot.mount.rotation.apply([*first.xyz[:2], 0]) + robot.mount.xyz
+        floor = [x, y, min(FLOOR_HEIGHT, z - 0.01)]
+        world.add_geom(
+            type=_CYLINDER, size=[1.5 * first.radius], fromto=[*floor, *top], rgba=_STEEL
+        )
+    return spec
+
+
+def _add_motors(spec: mujoco.MjSpec, robot: Robot) -> None:
+    arm, first = robot.arm, robot.arm.joints[0]
+    if np.linalg.norm(first.xyz) > 1e-3:
+        column = [*first.xyz[:2], -1e-3, *first.xyz]
+        spec.frame("base").add_geom(
+            type=_CYLINDER, size=[first.radius], fromto=column, rgba=(*arm.colour, 1)
+        )
+    for i, joint in enumerate(arm.joints):
+        half = (0.5 if i == arm.dof - 1 else 1.3) * joint.radius * np.array(joint.axis)
+        spec.body(f"link{i}").add_geom(
+            type=_CYLINDER,
+            size=[1.18 * joint.radius],
+            fromto=[*-half, *half],
+            mass=0,
+            rgba=(*arm.joint_colour, 1),
+        )
+
+
+def _add_meshes(spec: mujoco.MjSpec, robot: Robot, meshes: Sequence[Mesh]) -> None:
+    for link in {mesh.link for mesh in meshes} - {-1}:
+        for geom in spec.body(f"link{link}").geoms:
+            geom.group = 4
+    for i, mesh in enumerate(meshes):
+        spec.add_mesh(
+            name=f"mesh{i}",
+            file=mesh.path,
+            scale=robot.scale * np.array(mesh.scale),
+            inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+        )
+        holder = spec.body(f"link{mesh.link}") if mesh.link >= 0 else spec.frame("base")
+        holder.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH,
+            meshname=f"mesh{i}",
+            pos=robot.scale * np.array(mesh.xyz),
+            quat=mesh.rotation.as_quat(scalar_first=True),
+            mass=0,
+            rgba=(*robot.arm.colour, 1),
+        )

@@ -1,0 +1,1 @@
+"""Takes a policy out of a run: as ONNX for a real arm, or as a video."""

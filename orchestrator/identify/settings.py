@@ -1,0 +1,76 @@
+"""Every setting of an `identify` run."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from envs.data import Data
+from envs.plants.varied import HOPPER, Simulator
+from orchestrator.errors import plain
+from orchestrator.transfer.settings import Distinct, Keyword, Listed, Names, Preset
+from pipelines.identify.settings import IdentifierSettings, PolicySettings
+from rllib_models.settings import EmbeddingSettings
+
+Method = Literal["nominal", "randomized", "oracle", "up-osi", "embedded"]
+_Some = Field(min_length=1)
+
+
+class IdentifyExperiment(Data, coerce_numbers_to_str=True):
+    preset: Annotated[Preset, Keyword] = Field("standard", description="the other defaults")
+    env: Annotated[str, Keyword] = Field("hopper", description="`hopper`, or a built-in arm task")
+    robot: str = Field("panda", description="the arm, for an arm task")
+    params: Names | None = Field(
+        None, description="sizes of sets, or names with optional `=LOW:HIGH`; by default 5, or all"
+    )
+    dummy_params: int = Field(0, ge=0, le=100, description="further ones that affect nothing")
+    embedding_dims: Annotated[
+        tuple[Annotated[int, Field(ge=1, le=16)], ...], _Some, Listed, Distinct
+    ] = Field((1, 3), description="sizes of the `embedded` method's embedding")
+    methods: Annotated[tuple[Annotated[Method, Keyword], ...], _Some, Listed, Distinct] = Field(
+        ("nominal", "randomized", "oracle", "up-osi", "embedded"), description="what to compare"
+    )
+    simulators: Annotated[tuple[Annotated[Simulator, Keyword], ...], _Some, Listed, Distinct] = (
+        Field(("mujoco",), description="where to evaluate; training is always in MuJoCo")
+    )
+    seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
+    seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
+    episodes: int = Field(200, ge=1, le=100_000, description="evaluation episodes for each cell")
+    policy: PolicySettings = PolicySettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    identifier: IdentifierSettings = IdentifierSettings()
+
+
+_PRESETS: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "smoke": {
+        "episodes": 3,
+        "policy": {"ppo": {"steps": 1600, "batch_size": 800, "minibatch_size": 400, "epochs": 2}},
+        "identifier": {"rounds": 2, "episodes": 4, "episode_steps": 30, "steps": 10},
+    },
+    "paper": {
+        "policy": {"ppo": {"posture_cost": 0.0, "fall_cost": 0.0}},
+        "embedding": {"reconstruction": 1.0, "decoder_spread": False},
+        "identifier": {"retention": 0.0},
+    },
+}
+#: An arm's episodes are short, its steps long, and its moves fine.
+_ARM_TASK = {
+    "policy": {
+        "module": {"initial_log_std": -1.4},
+        "ppo": {
+            **{"steps": 500_000, "batch_size": 3000, "minibatch_size": 300},
+            **{"learning_rate": 3e-3, "gamma": 0.95, "gae_lambda": 0.8},
+        },
+    },
+    "identifier": {"episodes": 200, "steps": 1500},
+}
+
+
+def identify_defaults(preset: str, given: dict[str, Any]) -> list[dict[str, Any]]:
+    """The layers under what the user gave."""
+    on_arm = plain(str(given.get("env", HOPPER))) != HOPPER
+    return [
+        {"policy": PolicySettings().model_dump()},
+        _ARM_TASK if on_arm else {},
+        _PRESETS[preset],
+    ]

@@ -1,0 +1,1 @@
+"""Reads what users give: robots, code, recordings and settings."""

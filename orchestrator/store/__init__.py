@@ -1,0 +1,1 @@
+"""The bytes of a run: files, manifests, tables and weights."""

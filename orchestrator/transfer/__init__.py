@@ -1,0 +1,1 @@
+"""The first study, `orchestrate full-grid`: transfer between robots."""

@@ -1,0 +1,142 @@
+"""Every setting of a grid. One model serves the command line, the docs and the run's record."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
+
+from envs.data import Data
+from envs.episodes.delay import delay_steps
+from envs.workspace import CONTROL_PERIOD
+from orchestrator.errors import plain
+from pipelines.alignment.settings import Alignment, BasesSettings, RecordSettings
+from pipelines.settings import EvaluationSettings
+from pipelines.training.settings import FinetuneSettings, TrainSettings
+
+Method = Literal["latent", "cartesian", "bam", "scratch", "naive"]
+DelayMode = Literal["unaware", "aware", "history"]
+Preset = Literal["smoke", "standard", "paper"]
+
+
+def _items(value: Any) -> Any:
+    """A list may be written with commas, and a list of one as its item."""
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return [value] if isinstance(value, int | float) else value
+
+
+def _keyword(value: Any) -> Any:
+    return plain(value) if isinstance(value, str) else value
+
+
+Keyword = BeforeValidator(_keyword)
+Listed = BeforeValidator(_items)
+Distinct = AfterValidator(lambda items: tuple(dict.fromkeys(items)))
+_Delay = Annotated[float, AfterValidator(lambda s: round(delay_steps(s) * CONTROL_PERIOD, 6))]
+Names = Annotated[tuple[str, ...], Field(min_length=1), Listed, Distinct]
+
+
+class Studies(Data):
+    along_training: bool = Field(False, description="also test each check's module on every robot")
+    episodes: int = Field(200, ge=1, le=10_000, description="episodes for each of those tests")
+    latent_sizes: Annotated[tuple[Annotated[int, Field(ge=2, le=64)], ...], Listed, Distinct] = (
+        Field((), description="also found the space with each of these sizes")
+    )
+
+
+class Experiment(Data):
+    preset: Annotated[Preset, Keyword] = Field("standard", description="the other defaults")
+    robots: Names = Field(("panda", "ur10", "braccio"), description="sources and targets")
+    sources: Names | None = Field(None, description="the robots to train on; by default, all")
+    tasks: Names | None = Field(None, description="by default, every built-in task")
+    methods: Annotated[
+        tuple[Annotated[Method, Keyword], ...], Field(min_length=1), Listed, Distinct
+    ] = Field(("latent",), description="how a module meets a robot")
+    align: Annotated[
+        tuple[Annotated[Alignment, Keyword], ...], Field(min_length=1), Listed, Distinct
+    ] = Field(("time",), description="how the `latent` method pairs states")
+    delays: Annotated[tuple[_Delay, ...], Field(min_length=1), Listed, Distinct] | None = Field(
+        None, description="seconds; by default, each task's own"
+    )
+    delay_modes: Annotated[
+        tuple[Annotated[DelayMode, Keyword], ...], Field(min_length=1), Listed, Distinct
+    ] = Field(("unaware", "history"), description="what modules know of the delay")
+    seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
+    seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
+    episodes: int = Field(1000, ge=1, le=1_000_000, description="evaluation episodes for each cell")
+    finetune: bool = Field(False, description="also fine-tune each transfer on its target")
+    founders: Annotated[tuple[str, str], Listed] = Field(
+        ("braccio", "panda"), description="found the latent space; others are fitted to the first"
+    )
+    speeds: dict[str, Annotated[PositiveFloat, Field(ge=0.25, le=2)]] = Field(
+        {"ur10": 1.0, "panda": 1.2, "braccio": 1.4},
+        description="with `dtw`: how fast each robot reaches; 1 unless listed",
+    )
+    freeze_naive: bool = Field(False, description="`naive` keeps the source's hidden layers fixed")
+    record: RecordSettings = RecordSettings()
+    bases: BasesSettings = BasesSettings()
+    train: TrainSettings = TrainSettings()
+    finetuning: FinetuneSettings = FinetuneSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    studies: Studies = Studies()
+
+
+#: What each preset changes from the defaults above.
+PRESETS: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "smoke": {
+        "episodes": 8,
+        "record": {"trajectories": 60},
+        "bases": {"steps": 80, "dtw": {"steps": 30}, "largest_error": 2.0},
+        "train": {
+            "ppo": {"steps": 800, "batch_size": 400, "minibatch_size": 200, "epochs": 2},
+            "validations": 1,
+            "validation_episodes": 4,
+        },
+        "finetuning": {"steps": 400, "validations": 1, "validation_episodes": 4},
+        "studies": {"episodes": 4},
+    },
+    "paper": {
+        "delay_modes": ["unaware", "aware"],
+        "bases": {
+            "vae": {"architecture": "plain", "hidden": [128, 128, 128]},
+            "weights": {"kl": 0.00015, "soft_dtw": 0.0025, "goals": 0.0},
+            "dtw": {"steps": 9400, "gamma": 1.0, "pair_states": False},
+            "steps": 90_000,
+            "batch_size": 100,
+            "learning_rate": 5e-4,
+            "one_cycle": False,
+            "input_noise": 0.0,
+            "largest_error": 0.5,
+        },
+        "train": {
+            "precision": {"episode_steps": 1000, "effort": 0.0, "state_bias": 0.0},
+            "module": {
+                "hidden": [225, 225, 225],
+                "offset_features": False,
+                "action_limit": 3.0,
+                "initial_log_std": 0.0,
+            },
+            "ppo": {
+                "steps": 6_500_000,
+                "batch_size": 40_960,
+                "minibatch_size": 2048,
+                "epochs": 6,
+                "learning_rate": 3e-4,
+                "gamma": 0.99,
+                "gae_lambda": 0.95,
+                "entropy": 0.01,
+                "decay_clip": True,
+                "effort": 0.0,
+                "servo_spread": 0.0,
+                "reward": "thesis",
+            },
+            "settled_at": None,
+        },
+        "finetuning": {"steps": 3_000_000, "learning_rate": 3e-4},
+    },
+}
+
+
+def grid_defaults(preset: str, _: dict[str, Any]) -> list[dict[str, Any]]:
+    """The layers under what the user gave."""
+    return [{"speeds": Experiment().speeds}, PRESETS[preset]]

@@ -1,0 +1,1 @@
+"""From robots' recordings to bases that share one space."""

@@ -1,0 +1,1 @@
+"""Trains task modules with PPO."""

@@ -1,0 +1,1 @@
+"""The networks and the sampler of the second study."""

@@ -1,0 +1,1 @@
+"""The task module, and the policy that it makes with a robot's bases."""

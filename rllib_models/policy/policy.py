@@ -1,0 +1,122 @@
+"""A policy: output base ∘ task module ∘ input base. To transfer is to change the bases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from envs.episodes.delay import Delayed, Observation
+from envs.episodes.environment import Environment
+from envs.robots.arm import Arm
+from envs.task import OFFSET_SCALES
+from envs.workspace import CONTROL_PERIOD
+from rllib_models.bases.interface import Bases
+from rllib_models.policy.task_module import DelayMode, ModuleShape, TaskModule
+from rllib_models.settings import ModuleSettings
+
+#: How far the commands in flight move the shared state is squashed at these scales.
+_TRAVEL_SCALES = (0.15, 2.0)
+
+
+def as_tensors(observation: Observation) -> list[Tensor]:
+    return [torch.from_numpy(part) for part in observation]
+
+
+class Policy(nn.Module):
+    """Maps the fields of an `Observation`, in order, to joint velocities and switches."""
+
+    limits: Tensor
+
+    def __init__(self, bases: Bases, task_module: TaskModule, arm: Arm) -> None:
+        super().__init__()
+        self.bases = bases
+        self.task_module = task_module
+        limits = [(*joint.range, joint.speed) for joint in arm.joints]
+        self.register_buffer("limits", torch.tensor(limits).T.contiguous())
+
+    def forward(self, *observation: Tensor) -> Tensor:
+        features = module_features(self.task_module.shape, self.bases, observation)
+        return self.robot_action(self.task_module(features), observation)
+
+    def robot_action(self, action: Tensor, observation: Sequence[Tensor]) -> Tensor:
+        """Pass the task module's action through the output base."""
+        shape = self.task_module.shape
+        position, _, _, _, travel, _, _ = observation
+        if shape.delay_mode == "history":
+            position = position + travel
+        velocity = self.bases.output_base(self.task_module.command(action), position)
+        # Slowing all joints together keeps the tool's direction; clipping each would bend it.
+        lower, upper, speed = self.limits.unbind()
+        velocity = velocity / (velocity.abs() / speed).amax(dim=1, keepdim=True).clamp(min=1)
+        slowest = torch.maximum(-speed, ((lower - position) / CONTROL_PERIOD).clamp(max=0))
+        fastest = torch.minimum(speed, ((upper - position) / CONTROL_PERIOD).clamp(min=0))
+        velocity = torch.minimum(torch.maximum(velocity, slowest), fastest)
+        return torch.cat([velocity, action[:, shape.commands :]], dim=1)
+
+    @torch.inference_mode()
+    def act(self, observation: Observation) -> np.ndarray:
+        """The deterministic action, from the mean latent."""
+        return self(*as_tensors(observation)).numpy()
+
+
+def task_features(shape: ModuleShape, task: Tensor) -> Tensor:
+    """The task's observation, followed by its offsets squashed at several scales."""
+    if not shape.offsets:
+        return task
+    names, sizes = zip(*shape.layout, strict=True)
+    parts = dict(zip(names, task.split(list(sizes), dim=-1), strict=True))
+    differences = [
+        parts[name] - (parts[origin] if isinstance(origin, str) else torch.tensor(origin))
+        for name, origin in shape.offsets
+    ]
+    offsets = torch.cat(differences, dim=-1)
+    return torch.cat([task, *(torch.tanh(offsets / scale) for scale in OFFSET_SCALES)], dim=-1)
+
+
+def module_features(
+    shape: ModuleShape,
+    bases: Bases,
+    observation: Sequence[Tensor],
+    noise: torch.Generator | None = None,
+) -> Tensor:
+    """What the task module sees. Nothing about the joints reaches it but through the input base."""
+    position, velocity, task, delay, travel, mean_travel, last_command = observation
+    features = [bases.input_base(position, velocity, noise), task_features(shape, task)]
+    if shape.delay_mode != "unaware":
+        features.append(delay)
+    if shape.delay_mode == "history":
+        still = torch.zeros_like(velocity)
+        positions = torch.stack([position, position + travel, position + mean_travel])
+        velocities = torch.stack([still, last_command, still])
+        states = bases.input_base(positions.flatten(0, 1), velocities.flatten(0, 1))
+        then, now, between = states.reshape(3, -1, states.shape[1])
+        features += [torch.tanh((now - then) / scale) for scale in _TRAVEL_SCALES]
+        features.append(between - then)
+    return torch.cat(features, dim=1)
+
+
+def new_task_module(
+    environment: Environment, bases: Bases, settings: ModuleSettings, delay_mode: DelayMode
+) -> TaskModule:
+    """An untrained module that fits the task and the bases."""
+    centre, scale = bases.command_range()
+    shape = ModuleShape(
+        settings=settings,
+        delay_mode=delay_mode,
+        layout=tuple(environment.layout.items()),
+        offsets=environment.task.offsets if settings.offset_features else (),
+        features=0,
+        privileged=0,
+        commands=len(centre),
+        switches=len(environment.task.switches),
+    )
+    observation = as_tensors(Delayed(environment).reset(np.random.default_rng(0)))
+    sizes = {
+        "features": module_features(shape, bases, observation).shape[1],
+        "privileged": task_features(shape, observation[2]).shape[1] + 1,
+    }
+    module = TaskModule(shape.model_copy(update=sizes))
+    module.command_centre.copy_(centre)
+    module.command_scale.copy_(scale)
+    return module

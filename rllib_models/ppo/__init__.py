@@ -1,0 +1,1 @@
+"""PPO on whole arrays: the networks, the sampler and the update."""
