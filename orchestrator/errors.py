@@ -1,6 +1,13 @@
 """The errors that end a command with a message instead of a traceback."""
 
+import contextlib
+import errno
+import os
 from collections.abc import Iterable
+from pathlib import Path
+
+#: In bytes, for one file or folder.
+_LONGEST_NAME = 255
 
 
 class BadInputError(ValueError):
@@ -17,6 +24,24 @@ class DamagedError(StoreError):
 
 def unknown(what: str, value: object, choices: Iterable[object]) -> BadInputError:
     return BadInputError(f"unknown {what} {value!r}; choose from {', '.join(map(str, choices))}")
+
+
+def user_path(given: str | Path) -> Path:
+    """A path that the user gave, with `~` expanded. It need not exist, but must be possible."""
+    try:
+        path = Path(given).expanduser()
+    except RuntimeError:
+        user = Path(given).parts[0]
+        raise BadInputError(f"cannot use {given}: no home folder is known for {user}") from None
+    try:
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
+        if any(len(os.fsencode(part)) > _LONGEST_NAME for part in path.parts):
+            raise OSError(errno.ENAMETOOLONG, os.strerror(errno.ENAMETOOLONG))
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise BadInputError(f"cannot use {given!s:.300}: {reason}") from None
+    return path
 
 
 def plain(name: str) -> str:
