@@ -82,7 +82,7 @@ def write_output(
     path: Path, content: bytes, suffixes: Collection[str] = (), inputs: Iterable[str | Path] = ()
 ) -> None:
     """Write a file whole or not at all, where `check_output` allows it."""
-    write_outputs({check_output(path, suffixes): content}, inputs)
+    write_outputs({check_output(path, suffixes, inputs): content})
 
 
 def write_outputs(files: Mapping[Path, bytes], inputs: Iterable[str | Path] = ()) -> None:
