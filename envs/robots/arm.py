@@ -1,76 +1,13 @@
 """A serial arm as data: frames, limits and masses, in metres, radians and kilograms."""
 
 from importlib.resources import files
-from typing import Literal, Self
+from typing import Any
 
-import numpy as np
 import yaml
-from pydantic import Field, PositiveFloat, model_validator
-from scipy.spatial.transform import Rotation
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from envs.data import Data
-
-Vector = tuple[float, float, float]
-
-
-def as_vector(values: np.ndarray) -> Vector:
-    x, y, z = (float(value) for value in values)
-    return x, y, z
-
-
-class Frame(Data):
-    """A pose in its parent's frame; the angles are fixed-axis roll, pitch and yaw."""
-
-    xyz: Vector = (0.0, 0.0, 0.0)
-    rpy_deg: Vector = (0.0, 0.0, 0.0)
-
-    @staticmethod
-    def of(position: np.ndarray, rotation: np.ndarray) -> "Frame":
-        angles = Rotation.from_matrix(rotation).as_euler("xyz", True, suppress_warnings=True)
-        return Frame(xyz=as_vector(position), rpy_deg=as_vector(angles))
-
-    @property
-    def rotation(self) -> Rotation:
-        return Rotation.from_euler("xyz", self.rpy_deg, degrees=True)
-
-
-class Joint(Frame):
-    """A joint and the link that it moves.
-
-    The link is a chain of capsules of `radius` through the points of `outline`, by default
-    straight to the next joint. Its mass is spread evenly along them.
-    """
-
-    name: str
-    kind: Literal["hinge", "slide"] = "hinge"
-    axis: Vector = (0.0, 0.0, 1.0)
-    range: tuple[float, float]
-    speed: PositiveFloat
-    force: PositiveFloat
-    mass: PositiveFloat
-    radius: PositiveFloat
-    outline: tuple[Vector, ...] = ()
-
-    @model_validator(mode="after")
-    def _range_is_ordered(self) -> Self:
-        if self.range[0] >= self.range[1]:
-            raise ValueError(f"the range of {self.name} must go from low to high, not {self.range}")
-        return self
-
-    def scaled(self, scale: float) -> Self:
-        """The joint at another size and the same density, as strong against its own weight."""
-        travel = scale if self.kind == "slide" else 1.0
-        return self.model_copy(
-            update={
-                "xyz": as_vector(scale * np.array(self.xyz)),
-                "range": (self.range[0] * travel, self.range[1] * travel),
-                "speed": self.speed * travel,
-                "force": self.force * scale**4 / travel,
-                "mass": self.mass * scale**3,
-                "radius": self.radius * scale,
-                "outline": tuple(as_vector(scale * np.array(point)) for point in self.outline),
-            }
-        )
+from envs.robots.parts import Follower, Frame, Joint, Link, Shape, Vector
 
 
 class Standing(Data):
@@ -83,15 +20,31 @@ class Standing(Data):
 
 
 class Arm(Data):
-    """Joints from base to tip. Tools are fixed to `flange`, and point along its z axis."""
+    """An arm in its base frame. Tools are fixed to `flange`, and point along its z axis."""
 
+    #: The joints that are commanded and sensed, from base to tip.
     joints: tuple[Joint, ...]
+    #: The other joints between base and tip, in order.
+    followers: tuple[Follower, ...] = ()
+    #: In the last link's frame.
     flange: Frame
+    #: What the arm's description calls the base frame, and the frame at the flange's origin.
+    base_name: str = "base"
+    flange_name: str = "flange"
     #: The time constant of every joint's velocity servo, in seconds.
     servo_time: float = Field(0.02, ge=0.02, le=1)
     #: These two replace what the placement search would choose.
     scale: float | None = Field(None, ge=0.01, le=100)
     standing: Standing | None = None
+
+    #: These enclose the base's collision geometry, in the base frame.
+    base_shapes: tuple[Shape, ...] = ()
+    #: These enclose the arm's own locked fingers or jaw, in the last link's frame.
+    gripper_shapes: tuple[Shape, ...] = ()
+    #: How far the last link and its gripper reach past the flange, along the flange's z axis.
+    gripper_reach: NonNegativeFloat = 0.0
+
+    #: Only pictures use these two.
     colour: Vector = (0.7, 0.7, 0.72)
     joint_colour: Vector = (0.3, 0.3, 0.33)
 
@@ -104,16 +57,58 @@ class Arm(Data):
         return [joint.name for joint in self.joints]
 
     @property
+    def links(self) -> list[Link]:
+        """The joints and the followers together, from base to tip."""
+        links: list[Link] = list(self.joints)
+        for follower in self.followers:
+            links.insert(follower.index, follower)
+        return links
+
+    @property
+    def driven(self) -> list[int]:
+        """Each joint's place among the `links`."""
+        return [i for i, link in enumerate(self.links) if isinstance(link, Joint)]
+
+    @property
     def planar(self) -> bool:
         """Whether the arm has only the two joints that move its tool in one vertical plane."""
         return self.dof == 2
 
     def scaled(self, scale: float) -> "Arm":
-        flange = Frame(
-            xyz=as_vector(scale * np.array(self.flange.xyz)), rpy_deg=self.flange.rpy_deg
+        changes = {
+            "joints": tuple(joint.scaled(scale) for joint in self.joints),
+            "followers": tuple(self._scaled_follower(f, scale) for f in self.followers),
+            "flange": self.flange.scaled(scale),
+            "base_shapes": tuple(shape.scaled(scale) for shape in self.base_shapes),
+            "gripper_shapes": tuple(shape.scaled(scale) for shape in self.gripper_shapes),
+            "gripper_reach": scale * self.gripper_reach,
+        }
+        return self.model_copy(update=changes)
+
+    def _scaled_follower(self, follower: Follower, scale: float) -> Follower:
+        own, leaders = (
+            follower.travel_scale(scale),
+            self.joints[follower.leader].travel_scale(scale),
         )
-        joints = tuple(joint.scaled(scale) for joint in self.joints)
-        return self.model_copy(update={"joints": joints, "flange": flange})
+        polynomial = tuple(c * own / leaders**power for power, c in enumerate(follower.polynomial))
+        return follower.scaled(scale).model_copy(update={"polynomial": polynomial})
+
+    def without_looks(self) -> "Arm":
+        """The arm in the default colours."""
+        return self.model_copy(update=_defaults(Arm, "colour", "joint_colour"))
+
+    def as_capsules(self) -> "Arm":
+        """The arm without what only simulation at true size uses: inertias, shapes and so on."""
+        link, joint = _defaults(Link, "inertia", "shapes"), _defaults(Joint, "acceleration")
+        changes = _defaults(Arm, "base_shapes", "gripper_shapes", "gripper_reach") | {
+            "joints": tuple(j.model_copy(update=link | joint) for j in self.joints),
+            "followers": tuple(f.model_copy(update=link) for f in self.followers),
+        }
+        return self.model_copy(update=changes)
+
+
+def _defaults(model: type[Data], *names: str) -> dict[str, Any]:
+    return {name: model.model_fields[name].default for name in names}
 
 
 def builtin_arm_names() -> list[str]:

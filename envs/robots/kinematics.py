@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyder, polyval
 
-from envs.robots.arm import Arm, Frame
+from envs.robots.arm import Arm
+from envs.robots.parts import Frame
 
 _DAMPING = 1e-5
 _LARGEST_STEP = 0.4
@@ -45,17 +47,41 @@ class Chain:
         self.rows = [0, 2] if arm.planar else list(range(6))
         base = base or Frame()
         self._base = np.array(base.xyz), base.rotation.as_matrix()
-        self._hinge = np.array([joint.kind == "hinge" for joint in arm.joints])
+        self._hinge = np.array([joint.kind == "hinge" for joint in arm.links])
+        self._driven = arm.driven
         self._tool_rotation = arm.flange.rotation.as_matrix()
         self._tool_offset = np.array(arm.flange.xyz) + tool_length * self._tool_rotation[:, 2]
         self._joints = []
-        for joint in arm.joints:
+        for joint in arm.links:
             fixed, axis = joint.rotation.as_matrix(), np.array(joint.axis)
             skew = np.cross(np.eye(3), axis)
             rodrigues = np.stack([fixed, fixed @ skew, fixed @ skew @ skew]).reshape(3, 9)
             self._joints.append((np.array(joint.xyz), fixed @ axis, rodrigues))
 
+    def link_positions(self, q: np.ndarray) -> np.ndarray:
+        """The value of each link's joint, followers included, shape (N, links)."""
+        values = np.empty((len(q), len(self._joints)))
+        values[:, self._driven] = q
+        for follower in self.arm.followers:
+            values[:, follower.index] = polyval(q[:, follower.leader], follower.polynomial)
+        return values
+
+    def coupling(self, q: np.ndarray) -> np.ndarray:
+        """The Jacobian of `link_positions`, shape (N, links, n)."""
+        slopes = np.zeros((len(q), len(self._joints), self.arm.dof))
+        slopes[:, self._driven] = np.eye(self.arm.dof)
+        for follower in self.arm.followers:
+            slope = polyval(q[:, follower.leader], polyder(follower.polynomial))
+            slopes[:, follower.index, follower.leader] = slope
+        return slopes
+
     def forward(self, q: np.ndarray) -> Pose:
+        if not self.arm.followers:
+            return self._forward_links(q)
+        position, rotation, jacobian, origins = self._forward_links(self.link_positions(q))
+        return Pose(position, rotation, jacobian @ self.coupling(q), origins[:, self._driven])
+
+    def _forward_links(self, q: np.ndarray) -> Pose:
         count, dof = q.shape
         position = np.tile(self._base[0], (count, 1))
         rotation = np.tile(self._base[1], (count, 1, 1))

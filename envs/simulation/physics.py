@@ -19,6 +19,7 @@ _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS",
 class Simulation:
     """`count` simulations. The array attributes are live views, with a row for each.
 
+    Call `refresh` after writing to them.
     `refinement` divides every physics step, to check that a result does not depend on it.
     """
 
@@ -29,14 +30,19 @@ class Simulation:
         self.count = count
         self.model = lean_model(robot, tool, scene)
         self.batch = new_batch(self.model, count)
-        dof = robot.arm.dof
-        self.joint_position = self.batch.qpos[:, :dof]
-        self.joint_velocity = self.batch.qvel[:, :dof]
+        dof, links = robot.arm.dof, len(robot.arm.links)
+        self._link_position = self.batch.qpos[:, :links]
+        self._link_velocity = self.batch.qvel[:, :links]
+        # Followers lie between the joints in MuJoCo's state, so a coupled arm's are copied out.
+        self._coupled = bool(robot.arm.followers)
+        self._driven = robot.arm.driven if self._coupled else slice(None)
+        self.joint_position = self._link_position[:, self._driven]
+        self.joint_velocity = self._link_velocity[:, self._driven]
         self.tool_position = self.batch.site("tool").xpos
         self.tool_rotation = self.batch.site("tool").xmat.reshape(count, 3, 3)
         self.tool_velocity = self.batch.sensor("tool_velocity").data
         self._tool_root = self.batch.body("link0").subtree_com
-        self._motions = self.batch.cdof[:, :dof]
+        self._motions = self.batch.cdof[:, :links]
         self._warnings = self.batch.warning
         self._aim = self.batch.act[:, :dof]
         self._ramp = self.batch.ctrl[:, :dof]
@@ -51,14 +57,25 @@ class Simulation:
         """Put every object back, and the tool at rest at `tips`."""
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         self.joint_position[:] = self.robot.reach(tips, iterations=5)
+        self.joint_velocity[:] = 0
         self.refresh()
 
     def refresh(self) -> None:
         """Bring positions and sensors up to date after a write to the state."""
+        if self._coupled:
+            self._link_position[:] = self.robot.chain.link_positions(self.joint_position)
+            self._link_velocity[:] = self._with_followers(self.joint_velocity)
         self.batch.forward(stage=_CURRENT)
+
+    def _with_followers(self, joint_velocity: np.ndarray) -> np.ndarray:
+        return np.einsum(
+            "nij,nj->ni", self.robot.chain.coupling(self.joint_position), joint_velocity
+        )
 
     def tip_velocity(self, joint_velocity: np.ndarray) -> np.ndarray:
         """How the tool's tip would move now, from the joints' axes that the last step left."""
+        if self._coupled:
+            joint_velocity = self._with_followers(joint_velocity)
         spin, drift = (
             np.matmul(joint_velocity[:, None], self._motions).reshape(-1, 2, 3).swapaxes(0, 1)
         )
@@ -81,6 +98,9 @@ class Simulation:
         self._timestep[:] = (period / substeps).reshape(self._timestep.shape)
         for steps in set(substeps.tolist()):
             self.batch.step(np.flatnonzero(substeps == steps), steps, _CURRENT)
+        if self._coupled:
+            self.joint_position[:] = self._link_position[:, self._driven]
+            self.joint_velocity[:] = self._link_velocity[:, self._driven]
         # MuJoCo would silently restart a simulation that blew up, which could pass for a result.
         if self._warnings[:, _DIVERGED].any():
             raise FloatingPointError("the simulation diverged; check the arm's masses and limits")

@@ -6,7 +6,8 @@ from itertools import pairwise
 import mujoco
 import numpy as np
 
-from envs.robots.arm import Arm, Frame
+from envs.robots.arm import Arm
+from envs.robots.parts import Frame, Joint, Link
 from envs.robots.robot import Robot
 from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE, TOOL_LENGTH
 
@@ -33,6 +34,7 @@ _TEMPLATE = """
   <actuator>{servos}</actuator>
   <sensor><framelinvel name="tool_velocity" objtype="site" objname="tool"/></sensor>
   {scene}
+  <equality>{couplings}</equality>
 </mujoco>
 """
 
@@ -43,7 +45,7 @@ def numbers(values: Iterable[float]) -> str:
 
 
 def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
-    """The robot's joints come first in `qpos`, and its servos first in `ctrl` and `act`.
+    """The arm's `links` come first in `qpos`, and its servos first in `ctrl` and `act`.
 
     A servo's `act` is the velocity that it aims for, and its `ctrl` is that aim's rate of change.
 
@@ -52,7 +54,7 @@ def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
     """
     servos = "".join(
         f'<general joint="joint{i}" dyntype="integrator" biastype="affine"/>'
-        for i in range(robot.arm.dof)
+        for i in robot.arm.driven
     )
     spec = mujoco.MjSpec.from_string(
         _TEMPLATE.format(
@@ -61,9 +63,13 @@ def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
             mount=_pose(robot.mount),
             arm=_links(robot.arm, tool),
             servos=servos,
+            couplings=_couplings(robot.arm),
             scene=scene,
         )
     )
+    if robot.arm.followers:
+        # Only this integrator solves constraints and servos together, which keeps couplings tight.
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
     _tune_servos(spec, robot)
     return spec
 
@@ -72,7 +78,7 @@ def lean_model(robot: Robot, tool: str, scene: str) -> mujoco.MjModel:
     """The links keep their inertia and lose their capsules, which every step would pose."""
     spec = build_spec(robot, tool, scene)
     whole = spec.compile()
-    for i in range(robot.arm.dof):
+    for i in range(len(robot.arm.links)):
         link, weighed = spec.body(f"link{i}"), whole.body(f"link{i}")
         link.mass, link.inertia = weighed.mass[0], weighed.inertia
         link.ipos, link.iquat, link.explicitinertial = weighed.ipos, weighed.iquat, True
@@ -92,20 +98,35 @@ def _links(arm: Arm, tool: str) -> str:
         </body>
       </frame>"""
     following: Frame = arm.flange
-    for i, joint in reversed(list(enumerate(arm.joints))):
+    for i, joint in reversed(list(enumerate(arm.links))):
         body = f"""
           <body name="link{i}" {_pose(joint)} gravcomp="1">
             <joint name="joint{i}" type="{joint.kind}" axis="{numbers(joint.axis)}"
-                   range="{numbers(joint.range)}" solreflimit="0.004 1" actuatorgravcomp="true"
-                   actuatorfrcrange="{-joint.force} {joint.force}"/>
+                   {_limits(joint)}/>
             {_capsules(arm, i, following)}{body}
           </body>"""
         following = joint
     return body
 
 
+def _limits(link: Link) -> str:
+    if not isinstance(link, Joint):
+        return ""
+    return f"""range="{numbers(link.range)}" solreflimit="0.004 1" actuatorgravcomp="true"
+               actuatorfrcrange="{-link.force} {link.force}" """
+
+
+def _couplings(arm: Arm) -> str:
+    return "".join(
+        f"""<joint joint1="joint{follower.index}" joint2="joint{arm.driven[follower.leader]}"
+                   polycoef="{numbers([*follower.polynomial, 0, 0, 0][:5])}"
+                   solref="0.004 1" solimp="0.9999 0.9999 0.001"/>"""
+        for follower in arm.followers
+    )
+
+
 def _capsules(arm: Arm, index: int, following: Frame) -> str:
-    joint = arm.joints[index]
+    joint = arm.links[index]
     outline = np.array(joint.outline or [(0, 0, 0), following.xyz], dtype=float)
     # A capsule needs a length, even where two joints meet in a point.
     segments = [
@@ -126,16 +147,18 @@ def _tune_servos(spec: mujoco.MjSpec, robot: Robot) -> None:
     A geared motor's rotor adds inertia in proportion to its torque. Without it, a light wrist
     would need so soft a servo that any contact would fold it.
     """
-    dof = robot.arm.dof
+    arm, home = robot.arm, np.array([robot.home])
+    links = len(arm.links)
     model = spec.compile()
     data = mujoco.MjData(model)
-    data.qpos[:dof] = robot.home
+    data.qpos[:links] = robot.chain.link_positions(home)[0]
     mujoco.mj_forward(model, data)
     mass_matrix = np.empty((model.nv, model.nv))
     mujoco.mj_fullM(model, data, mass_matrix)
-    inertia = mass_matrix.diagonal()[:dof]
-    for i, joint in enumerate(robot.arm.joints):
+    coupling = robot.chain.coupling(home)[0]
+    inertia = (coupling.T @ mass_matrix[:links, :links] @ coupling).diagonal()
+    for i, joint in enumerate(arm.joints):
         rotor = min(joint.force / 60, 0.3 * inertia.max())
-        spec.joint(f"joint{i}").armature = rotor
-        gain = (inertia[i] + rotor) / robot.arm.servo_time
+        spec.joint(f"joint{arm.driven[i]}").armature = rotor
+        gain = (inertia[i] + rotor) / arm.servo_time
         spec.actuators[i].gainprm[0], spec.actuators[i].biasprm[2] = gain, -gain

@@ -64,7 +64,7 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
         world.add_geom(
             type=_CYLINDER, size=[0.025], fromto=[x, y, FLOOR_HEIGHT, x, y, -0.1], rgba=_STEEL
         )
-    first = robot.arm.joints[0]
+    first = robot.arm.links[0]
     if first.kind == "hinge":
         x, y, z = top = robot.mount.rotation.apply([*first.xyz[:2], 0]) + robot.mount.xyz
         floor = [x, y, min(FLOOR_HEIGHT, z - 0.01)]
@@ -75,14 +75,14 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
 
 
 def _add_motors(spec: mujoco.MjSpec, robot: Robot) -> None:
-    arm, first = robot.arm, robot.arm.joints[0]
+    arm, first = robot.arm, robot.arm.links[0]
     if np.linalg.norm(first.xyz) > 1e-3:
         column = [*first.xyz[:2], -1e-3, *first.xyz]
         spec.frame("base").add_geom(
             type=_CYLINDER, size=[first.radius], fromto=column, rgba=(*arm.colour, 1)
         )
-    for i, joint in enumerate(arm.joints):
-        half = (0.5 if i == arm.dof - 1 else 1.3) * joint.radius * np.array(joint.axis)
+    for i, joint in enumerate(arm.links):
+        half = (0.5 if i == len(arm.links) - 1 else 1.3) * joint.radius * np.array(joint.axis)
         spec.body(f"link{i}").add_geom(
             type=_CYLINDER,
             size=[1.18 * joint.radius],

@@ -6,8 +6,9 @@ from pathlib import Path
 from pydantic import Field, PositiveFloat
 
 from envs.data import Data
-from envs.robots.arm import Arm, Standing, Vector
+from envs.robots.arm import Arm, Standing
 from envs.robots.description import Described, DescriptionError, describe
+from envs.robots.parts import Vector
 from orchestrator.errors import BadInputError, choose
 from orchestrator.inputs.user_yaml import read_mapping, respell, validate
 

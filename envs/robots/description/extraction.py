@@ -7,9 +7,10 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from envs.robots.arm import Arm, Frame, Joint, Vector, as_vector
+from envs.robots.arm import Arm
 from envs.robots.description.document import LEAST_MASS, DescriptionError, Document, read_document
 from envs.robots.description.topology import MOVABLE, Tool, Topology
+from envs.robots.parts import Frame, Joint, Vector, as_vector
 
 MOST_JOINTS = 12
 _ASSUMED_SPEED = {"hinge": 2.0, "slide": 0.5}
