@@ -11,6 +11,22 @@ from orchestrator.errors import BadInputError
 
 app = typer.Typer(help="Look at an arm's description.", no_args_is_help=True)
 
+ArgOption = Annotated[
+    list[str] | None,
+    typer.Option("--arg", metavar="NAME=VALUE", help="An argument of a xacro file; repeatable."),
+]
+
+
+def xacro_arguments(given: list[str] | None) -> dict[str, str]:
+    """The values of `--arg` by name. ROS's own `NAME:=VALUE` is taken too."""
+    arguments = {}
+    for text in given or []:
+        name, equals, value = text.partition("=")
+        if not (name := name.removesuffix(":").strip()) or not equals:
+            raise BadInputError(f"--arg takes NAME=VALUE, not {text!r}")
+        arguments[name] = value.strip()
+    return arguments
+
 
 @app.command()
 def check(

@@ -1,6 +1,7 @@
 """A user's arm: its description file, and the optional YAML file that overrides parts of it."""
 
 import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import Field, PositiveFloat
@@ -31,7 +32,9 @@ class Override(Data):
     servo_time: PositiveFloat | None = None
 
 
-def read_robot_file(path: Path, tip: str | None = None) -> Described:
+def read_robot_file(
+    path: Path, tip: str | None = None, arguments: Mapping[str, str] | None = None
+) -> Described:
     override = Override(description=path.name)
     if path.suffix.lower() in (".yaml", ".yml"):
         override = validate(Override, respell(Override, read_mapping(path)))
