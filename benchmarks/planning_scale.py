@@ -10,6 +10,7 @@ import time
 from functools import partial
 
 from orchestrator.runs.grid_record import GridRecord
+from orchestrator.runs.recording import record_grid
 from orchestrator.runs.status import status_of
 from orchestrator.store.steps import Store
 from orchestrator.transfer.plan import Plan
@@ -23,7 +24,7 @@ def main(scratch: str) -> None:
         plan = Plan(Experiment(seeds=seeds))
         planning = time.perf_counter() - start
         store = Store(f"{scratch}/{seeds}")
-        GridRecord.of(plan, []).make_latest(store)
+        record_grid(store, GridRecord.of(plan, []), [])
         store.storage.map(
             partial(store.storage.write, content=b""), [f"steps/{k}.json" for k in plan.steps]
         )

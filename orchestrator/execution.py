@@ -1,4 +1,4 @@
-"""Runs a planned grid to its table."""
+"""Runs a planned grid to its tables and report."""
 
 import contextlib
 from pathlib import Path
@@ -7,55 +7,67 @@ from orchestrator.engine.frontier import Frontier
 from orchestrator.engine.plan import Planned
 from orchestrator.engine.progress import show_progress
 from orchestrator.errors import BadInputError, StoreError
-from orchestrator.opening import run_of
-from orchestrator.report.page import report_html
 from orchestrator.runs.grid_record import GridRecord
+from orchestrator.runs.publishing import publish, save_tables
+from orchestrator.runs.recording import make_latest, record_grid
 from orchestrator.runs.stored_run import StoredRun
 from orchestrator.runs.tensorboard import save_curves
 from orchestrator.store.steps import Manifest, Store
+from orchestrator.studies import PUBLISHED, run_of
 
 #: An output found damaged while the grid runs is rebuilt in another round, up to this many.
 _ROUNDS = 3
-_SUMMARIES = (
-    "results.parquet",
-    "report.html",
-    "alignments.parquet",
-    "relevance.parquet",
-    "identifier.parquet",
-)
 
 
 def run_plan(plan: Planned, store: Store, address: str | None, command: list[str]) -> StoredRun:
     """Compute the steps that the store lacks. Ray is not started if there are none."""
-    record = GridRecord.of(plan, command)
-    try:
-        record.keep(store)
-    except StoreError as error:
-        raise BadInputError(str(error)) from None
+    record = _record(store, GridRecord.of(plan, command))
     for key, parquet in plan.imports.items():
         files = {"reaching.parquet": parquet}
         store.commit(Manifest.of(plan.steps[key], {}, files, {}), files)
     frontier = Frontier(plan.steps, store)
     if frontier.finished:
-        record.make_latest(store)
+        make_latest(store, record)
     else:
         from orchestrator.engine.cluster import connect
 
         with connect(address, store) as scratch:
-            record.make_latest(store)
-            for outdated in _SUMMARIES:
-                store.storage.delete(outdated)
+            make_latest(store, record)
             try:
                 _run_rounds(frontier, store, scratch)
             except KeyboardInterrupt:
                 with contextlib.suppress(StoreError):
-                    run_of(store, record).save_tables()
+                    save_tables(run_of(store, record))
                 raise
-    run = run_of(store, record)
-    run.save_tables()
+    run = _publish(store, record)
     save_curves(run)
-    store.storage.write("report.html", report_html(run).encode())
     return run
+
+
+def add_finished_grid(store: Store, record: GridRecord) -> StoredRun:
+    """Record a grid whose steps have all ended, as the latest, and write its tables and report."""
+    record = _record(store, record)
+    make_latest(store, record)
+    return _publish(store, record)
+
+
+def _record(store: Store, record: GridRecord) -> GridRecord:
+    try:
+        return record_grid(store, record, PUBLISHED)
+    except StoreError as error:
+        raise BadInputError(str(error)) from None
+
+
+def _publish(store: Store, record: GridRecord) -> StoredRun:
+    run = run_of(store, record)
+    publish(run, _draw, PUBLISHED)
+    return run
+
+
+def _draw(run: StoredRun) -> bytes:
+    from orchestrator.report.page import report_html
+
+    return report_html(run).encode()
 
 
 def _run_rounds(frontier: Frontier, store: Store, scratch: Path) -> None:

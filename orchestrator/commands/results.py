@@ -13,8 +13,8 @@ from orchestrator.errors import BadInputError, choose
 
 def status(location: RunArgument, as_json: JsonOption = False) -> None:
     """Show how many steps are done, failed and pending, and where the time went."""
-    from orchestrator.opening import open_run
     from orchestrator.runs.status import status_of, status_text
+    from orchestrator.studies import open_run
 
     found = status_of(open_run(location))
     print(json.dumps(found, indent=1) if as_json else status_text(found).rstrip())
@@ -34,8 +34,8 @@ def export(
     ] = "results",
 ) -> None:
     """Write the results: matrices as md or latex, rows as csv, json or parquet."""
-    from orchestrator.opening import open_run
     from orchestrator.runs.export import FORMATS, SUFFIXES
+    from orchestrator.studies import open_run
 
     implied = SUFFIXES.get(output.suffix.lower(), "md") if output else "md"
     format_name = choose("format", format_name or implied, FORMATS)
@@ -63,9 +63,10 @@ def gc(
     """Remove the stored files that no recorded grid uses."""
     from orchestrator.runs.garbage import find_garbage
     from orchestrator.store.steps import Store
+    from orchestrator.studies import PUBLISHED
 
     store = Store(location)
-    garbage = find_garbage(store, only_latest)
+    garbage = find_garbage(store, only_latest, PUBLISHED)
     for name in garbage:
         print(name)
         if not dry_run:

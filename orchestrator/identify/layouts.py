@@ -3,7 +3,7 @@
 import pandas as pd
 
 from orchestrator.runs.intervals import bootstrap_interval
-from orchestrator.transfer.matrices import MISSING, TextTable
+from orchestrator.runs.text_table import MISSING, TextTable
 
 #: Each figure's heading, and how it is written.
 _FIGURES = {

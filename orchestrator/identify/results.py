@@ -5,6 +5,7 @@ from functools import cached_property
 import pandas as pd
 
 from orchestrator.identify.layouts import identifier_tables, relevance_tables, return_tables
+from orchestrator.identify.study import IDENTIFY
 from orchestrator.runs.stored_run import StoredRun, Table
 
 #: The columns of the results, and their types.
@@ -25,6 +26,8 @@ RELEVANCE_COLUMNS = {
 
 
 class IdentifyRun(StoredRun):
+    study = IDENTIFY
+
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Every round of every identifier too, with the `key` of each row's step."""
@@ -41,7 +44,7 @@ class IdentifyRun(StoredRun):
         """With each row's `profile`, and the `key` of its step."""
         rows = [
             cell | row
-            for cell in self.record.relevance
+            for cell in self.record.details["relevance"]
             if cell["key"] in self.manifests
             for row in self.table(cell["key"], "relevance").to_dict("records")
         ]

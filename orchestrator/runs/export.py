@@ -6,8 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from orchestrator.transfer.matrices import TextTable
 from orchestrator.runs.stored_run import Table
+from orchestrator.runs.text_table import TextTable
 from orchestrator.store.tables import to_parquet
 
 _LATEX = {

@@ -3,32 +3,48 @@
 import re
 import time
 
-from orchestrator.runs.grid_record import GridRecord
-from orchestrator.engine.step import STAGE_VERSIONS
+from orchestrator.runs.grids import RECORD, damaged, find_grid, records_by_path
+from orchestrator.runs.publishing import RECEIPT
 from orchestrator.store.steps import Store
 
-#: Manifests come first, so that an interrupted removal leaves no step committed without its files.
-_FOLDERS = ("steps", "failures", "files", "checkpoints", "tensorboard")
-_KEY = re.compile(rf"({'|'.join(STAGE_VERSIONS)})-[0-9a-f]{{20}}")
+_KEY = r"(?P<key>[a-z-]+-[0-9a-f]{20})"
+#: How the name of a step's file begins, by folder. Manifests come first, so that an interrupted
+#: removal leaves no step committed without its files.
+_STEP_FILES = {
+    "steps": rf"{_KEY}\.json",
+    "failures": rf"{_KEY}\.json",
+    "files": rf"{_KEY}/",
+    "checkpoints": rf"{_KEY}/",
+    "tensorboard": rf"([^/]*\.)?{_KEY}/",
+}
 #: Seconds after which a half-written file cannot be a live writer's.
 _ABANDONED = 3600
 
 
-def find_garbage(store: Store, only_latest: bool) -> dict[str, int]:
-    """The size of each file to remove, in the order to remove them in."""
+def find_garbage(store: Store, only_latest: bool, published: list[str]) -> dict[str, int]:
+    """The size of each file to remove, in the order to remove them in. `published` names the
+    tables and the report that a grid's folder may hold.
+    """
     storage = store.storage
     # A grid is recorded before any of its steps, so reading the grids last is safe during a run.
-    files = {f"{f}/{name}": info for f in _FOLDERS for name, info in storage.files(f).items()}
-    latest = GridRecord.load(store)
-    wanted, garbage = set(latest.steps), {}
-    for name, info in storage.files("grids").items():
-        if name.endswith(".json") and f"grids/{name}" != latest.name:
-            if only_latest:
-                garbage[f"grids/{name}"] = info.size
-            else:
-                wanted |= GridRecord.load(store, f"grids/{name}").steps.keys()
-    for name, info in files.items():
-        abandoned = name.endswith(".partial") and time.time() - info.mtime_ns / 1e9 > _ABANDONED
-        if (key := _KEY.search(name)) and (abandoned or key.group() not in wanted):
-            garbage[name] = info.size
+    step_files = {folder: storage.files(folder) for folder in _STEP_FILES}
+    latest = find_grid(store)
+    wanted, forgotten = set(latest.steps), []
+    for path, record in records_by_path(store).items():
+        if only_latest and path != f"{latest.folder}/{RECORD}" and record != latest:
+            forgotten.append(path)
+            if record and record.name != latest.name:
+                forgotten += [f"{record.folder}/{name}" for name in (*published, RECEIPT)]
+        elif record:
+            wanted |= record.steps.keys()
+        else:
+            raise damaged(store, path)
+    sizes = {f"grids/{name}": info.size for name, info in storage.files("grids").items()}
+    garbage = {path: sizes[path] for path in forgotten if path in sizes}
+    for folder, files in step_files.items():
+        for name, info in files.items():
+            abandoned = name.endswith(".partial") and time.time() - info.mtime_ns / 1e9 > _ABANDONED
+            ours = re.match(_STEP_FILES[folder], name)
+            if ours and (abandoned or ours["key"] not in wanted):
+                garbage[f"{folder}/{name}"] = info.size
     return garbage

@@ -1,21 +1,22 @@
-"""What a run remembers of the grid that was asked for, so that later commands need not plan it."""
+"""What a run remembers of a grid that was asked for, so that later commands need not plan it."""
 
 import platform
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
+from pydantic import model_validator
 
-from orchestrator.errors import BadInputError
-from orchestrator.engine.plan import Planned, Study
 from orchestrator.engine.step import json_digest
-from orchestrator.store.steps import Store, Stored, check_format
+from orchestrator.runs.grid_names import check_name, readable_name
+from orchestrator.store.steps import Stored
+
+if TYPE_CHECKING:
+    from orchestrator.engine.plan import Planned
 
 _PACKAGES = (
     "skill-transfer-orchestrator ray torch mujoco gymnasium numpy scipy pandas pyarrow tslearn"
 )
-LATEST = "grid.json"
 
 
 def package_versions() -> dict[str, str]:
@@ -25,59 +26,71 @@ def package_versions() -> dict[str, str]:
 
 
 class GridRecord(Stored):
-    study: Study
+    #: Empty until `record_grid` has given an unnamed grid its name.
+    name: str = ""
+    study: str
     asked_at: str
     command: list[str]
+    #: With the first value of each swept setting.
     settings: dict[str, Any]
+    #: The values of each swept setting, by its dotted key.
+    sweep: dict[str, list[Any]] = {}
+    #: The packages of the driver that asked. Each step's manifest has those that made it.
     versions: dict[str, str]
+    #: The digest of each module that the steps' keys cover.
+    code: dict[str, str] = {}
     notes: list[str]
     #: Each step's label by its key, which begins with its stage.
     steps: dict[str, str]
+    #: The axes of each row of the results, and the `key` of the step that fills it.
     cells: list[dict[str, Any]]
-    bases: list[dict[str, Any]] = []
-    along_training: list[dict[str, Any]] = []
-    latent_sizes: list[dict[str, Any]] = []
-    relevance: list[dict[str, Any]] = []
-    #: For pictures: where each robot's meshes were, by its name.
-    meshes: dict[str, list[dict[str, Any]]] = {}
+    #: What only its study knows how to read.
+    details: dict[str, Any]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 had no names, and kept the details among the other fields."""
+        if not isinstance(fields, dict) or "details" in fields:
+            return fields
+        details = {name: value for name, value in fields.items() if name not in cls.model_fields}
+        name = readable_name(json_digest(fields.get("steps")))
+        return fields | {"details": details, "name": name}
 
     @staticmethod
-    def of(plan: Planned, command: list[str]) -> "GridRecord":
+    def of(plan: "Planned", command: list[str]) -> "GridRecord":
         return GridRecord(
+            name="" if plan.name is None else check_name(plan.name),
             study=plan.study,
-            asked_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            asked_at=now(),
             command=command,
             settings=plan.settings,
+            sweep=plan.sweep,
             versions=package_versions(),
+            code=plan.code,
             notes=plan.notes,
             steps={key: step.label for key, step in plan.steps.items()},
             cells=plan.cells,
-            **plan.details(),
+            details=plan.details(),
         )
 
-    @staticmethod
-    def load(store: Store, name: str = LATEST) -> "GridRecord":
-        where = store.storage.location
-        content = store.storage.read(name)
-        if content is None:
-            raise BadInputError(f"{where} holds no run; give what was given as --out")
-        check_format(content, where)
-        try:
-            return GridRecord.model_validate_json(content)
-        except ValidationError:
-            raise BadInputError(f"{name} in {where} is damaged; run that grid again") from None
+    @property
+    def identity(self) -> str:
+        """Two records with the same steps and rows are of the same grid."""
+        return json_digest([sorted(self.steps), self.cells])
 
     @property
-    def name(self) -> str:
-        return f"grids/{json_digest(sorted(self.steps))[:20]}.json"
+    def folder(self) -> str:
+        """Where its record, tables and report are, within the run."""
+        return f"grids/{self.name}"
 
-    def keep(self, store: Store) -> None:
-        """Every grid stays under `grids/`, which is how `gc` knows what is still wanted."""
-        check_format(store.storage.read(LATEST) or b"", store.storage.location)
-        store.storage.write(self.name, self.model_dump_json().encode())
+    @property
+    def meshes(self) -> Any:
+        return self.details["meshes"]
 
-    def make_latest(self, store: Store) -> None:
-        store.storage.write(LATEST, self.model_dump_json().encode())
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 def stage_of(key: str) -> str:

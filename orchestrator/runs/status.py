@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Any
 
-from orchestrator.runs.export import plain_text
 from orchestrator.engine.frontier import BLOCKED
+from orchestrator.runs.export import plain_text
 from orchestrator.runs.grid_record import stage_of
-from orchestrator.transfer.matrices import MISSING, TextTable
 from orchestrator.runs.stored_run import StoredRun
+from orchestrator.runs.text_table import MISSING, TextTable
 from orchestrator.store.tables import from_parquet
 
 _STATES = ("done", "failed", "pending")
@@ -19,7 +19,9 @@ def status_of(run: StoredRun) -> dict[str, Any]:
     for key in run.record.steps:
         state = "done" if key in committed else "failed" if key in run.failures else "pending"
         stages.setdefault(stage_of(key), dict.fromkeys(_STATES, 0))[state] += 1
-    if content := run.store.storage.read("steps.parquet"):
+    if content := run.store.storage.read(
+        f"{run.record.folder}/steps.parquet"
+    ) or run.store.storage.read("steps.parquet"):
         costs = from_parquet(content)
         costs = costs[costs["key"].isin(list(run.record.steps))].groupby("stage")
         totals = costs.agg({"wall_s": "sum", "cpu_s": "sum", "peak_mb": "max"}).round(1)

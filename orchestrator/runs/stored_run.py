@@ -3,14 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
 
+from orchestrator.errors import BadInputError
 from orchestrator.runs.grid_record import GridRecord
-from orchestrator.transfer.matrices import TextTable
+from orchestrator.runs.grids import find_grid, recorded_grids
+from orchestrator.runs.study import Study
+from orchestrator.runs.text_table import TextTable
 from orchestrator.store.steps import Manifest, Store
-from orchestrator.store.tables import from_parquet, to_parquet
+from orchestrator.store.tables import from_parquet
 
 
 class Table(NamedTuple):
@@ -23,9 +27,26 @@ class Table(NamedTuple):
 
 
 class StoredRun(ABC):
+    study: ClassVar[Study]
+
     def __init__(self, store: Store, record: GridRecord) -> None:
         self.store = store
         self.record = record
+
+    @classmethod
+    def open(cls, location: str | Path, grid: str | None = None) -> Self:
+        """The grid of that name, or else this study's latest."""
+        return cls.open_all(location, grid)[0]
+
+    @classmethod
+    def open_all(cls, location: str | Path, grid: str | None = None) -> list[Self]:
+        """This study's grids, newest first, or only the one of that name."""
+        store = Store(location)
+        records = recorded_grids(store) if grid is None else [find_grid(store, grid)]
+        if not (runs := [cls(store, r) for r in records if r.study == cls.study.name]):
+            where, other = location if grid is None else f"the grid {grid}", records[0].study
+            raise BadInputError(f"{where} holds an {other} run, and no {cls.study.name} one")
+        return runs
 
     @abstractmethod
     def tables(self) -> dict[str, Table]:
@@ -65,8 +86,3 @@ class StoredRun(ABC):
             [getattr(manifest, name) for name in columns] for manifest in self.manifests.values()
         ]
         return pd.DataFrame(rows, columns=columns)
-
-    def save_tables(self) -> None:
-        frames = {name: table.rows for name, table in self.tables().items()}
-        for name, frame in (frames | {"steps": self.step_costs()}).items():
-            self.store.storage.write(f"{name}.parquet", to_parquet(frame))

@@ -7,18 +7,10 @@ import numpy as np
 import pandas as pd
 
 from orchestrator.runs.intervals import bootstrap_interval
+from orchestrator.runs.text_table import MISSING, TextTable
 
 #: The columns that tell one matrix from another.
 MATRIX_AXES = ["task", "method", "alignment", "stage", "delay_mode", "delay_s"]
-MISSING = "-"
-
-
-class TextTable(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    #: How many of the first columns hold names; the rest hold figures.
-    names: int = 1
 
 
 class Entry(NamedTuple):

@@ -1,17 +1,14 @@
 """A `full-grid` run's tables."""
 
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from orchestrator.errors import BadInputError
-from orchestrator.runs.grid_record import GridRecord
 from orchestrator.runs.intervals import wilson_interval
 from orchestrator.runs.stored_run import StoredRun, Table
-from orchestrator.store.steps import Store
 from orchestrator.transfer.matrices import alignment_tables, result_tables
+from orchestrator.transfer.study import TRANSFER
 
 #: The columns of the results, and their types.
 COLUMNS = {
@@ -32,13 +29,7 @@ COLUMNS = {
 
 
 class Run(StoredRun):
-    @staticmethod
-    def open(location: str | Path) -> "Run":
-        store = Store(location)
-        record = GridRecord.load(store)
-        if record.study != "full-grid":
-            raise BadInputError(f"{location} holds an {record.study} run, and no transfers")
-        return Run(store, record)
+    study = TRANSFER
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -58,7 +49,7 @@ class Run(StoredRun):
         names = ["cross_decoding_error", "reconstruction_error"]
         rows = [
             entry | {name: manifest.figures[name][entry["side"]] for name in names}
-            for entry in (self.record.bases if fitted is None else fitted)
+            for entry in (self.record.details["bases"] if fitted is None else fitted)
             if (manifest := self.manifests.get(entry["key"]))
         ]
         columns = ["robot", "alignment", "seed", "latent_size", *names, "side", "key"]

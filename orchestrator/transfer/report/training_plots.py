@@ -51,7 +51,7 @@ def learning_curves(run: Run) -> Iterator[Plot]:
 
 def along_training(run: Run) -> Iterator[Plot]:
     points: dict[tuple[str, str], list[pd.DataFrame]] = {}
-    for cell in run.record.along_training:
+    for cell in run.record.details["along_training"]:
         if cell["key"] in run.manifests:
             frame = run.table(cell["key"], "success").rename(columns={"success_rate": "rate"})
             panel = f"{cell['task']}, trained on {cell['source']}"
@@ -92,7 +92,7 @@ def latent_plots(run: Run) -> Iterator[Plot]:
 
 
 def latent_size_plots(run: Run) -> Iterator[Plot]:
-    errors = run.alignments(run.record.latent_sizes)
+    errors = run.alignments(run.record.details["latent_sizes"])
     if errors.empty:
         return
     errors["line"] = errors["robot"] + " (" + errors["alignment"] + ")"
