@@ -9,7 +9,7 @@ import pandas as pd
 from envs.episodes.delay import Delayed, Observation
 from envs.episodes.environment import Environment
 from envs.robots.robot import Robot
-from envs.task import SUCCESS, Task
+from envs.task import Task
 from pipelines.seeding import Stream
 from pipelines.settings import EvaluationSettings
 
@@ -37,7 +37,9 @@ def episode_chunks(
     for index, first in enumerate(range(0, episodes, CHUNK)):
         count = min(CHUNK, episodes - first)
         if delayed is None or delayed.environment.count != count:
-            environment = Environment(task, robot, count, refinement=settings.physics_refinement)
+            environment = Environment(
+                task, robot, count, refinement=settings.physics_refinement, imperfections=settings
+            )
             delayed = Delayed(environment, settings.delay_jitter, settings.told_delay_error)
         yield delayed, np.random.default_rng([seed, stream, index])
 
@@ -72,8 +74,11 @@ def evaluate(
     for delayed, rng in episode_chunks(task, robot, episodes, seed, settings, stream):
         environment = delayed.environment
         returns = play(controller, delayed, rng, np.resize(delays, environment.count))
-        outcomes = environment.outcomes()
-        columns = {"success": outcomes == SUCCESS, "outcome": outcomes, "return": returns}
+        columns = {
+            "success": environment.success(),
+            "outcome": environment.outcomes(),
+            "return": returns,
+        }
         for name, values in environment.task.measures().items():
             traced = 0 if frames else _TRACED
             columns[name] = (

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from envs.data import Data
+from envs.episodes.imperfections import Imperfections
 
 
-class EvaluationSettings(Data):
+class EvaluationSettings(Imperfections):
     delay_jitter: int = Field(
         0, ge=0, le=10, description="each reading is up to this many steps earlier or later"
     )

@@ -3,7 +3,11 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from envs.episodes.drive import Drive
+from envs.episodes.imperfections import IDEAL, Imperfections
+from envs.episodes.sensors import Sensors
 from envs.robots.robot import Robot
 from envs.simulation.physics import Simulation
 from envs.task import SUCCESS, Task
@@ -25,7 +29,8 @@ class Environment:
 
     `servo_spread` makes each episode's servos imperfect in their own way, so that a module trained
     on them cannot rely on one arm's response: they lag or lead by up to that share of a control
-    period, and their gain is off by up to half of it.
+    period, and their gain is off by up to half of it. `imperfections` change what is sensed and
+    how the arm moves; rewards and success are always judged on the true state.
     """
 
     def __init__(
@@ -36,15 +41,18 @@ class Environment:
         reward: Reward = "shaped",
         refinement: int = 1,
         servo_spread: float = 0.0,
+        imperfections: Imperfections = IDEAL,
     ) -> None:
         if robot.arm.planar and not task.planar:
             raise ValueError(f"a two-joint arm cannot do {task.__name__}")
         self.robot = robot
         self.count = count
         self.simulation = Simulation(robot, count, task.tool, task.scene, refinement)
+        self._drive = Drive(self.simulation, len(task.switches), imperfections)
         self.task = task(self.simulation)
         self._reward = self.task.reward if reward == "shaped" else self.task.thesis_reward
         self._servo_spread = servo_spread
+        self._imperfections = imperfections
         self.reset(np.random.default_rng(0))
         #: The size of each named part of `Sensed.task`, in order.
         self.layout = {name: part.shape[1] for name, part in self.task.observe().items()}
@@ -57,33 +65,90 @@ class Environment:
         self.servo_lag, gain = self._servo_spread * rng.uniform(-1, 1, (2, self.count, 1))
         self._gain = 1 + gain / 2
         self._command = np.zeros((self.count, self.robot.arm.dof))
+        self._drive.reset()
+        flaws = self._imperfections
+        exact = not (flaws.sensor_noise or flaws.encoder_noise or flaws.joint_offset)
+        self._sensors = None if exact else Sensors(self.task, flaws, rng)
         return self._sense()
 
     def step(self, action: np.ndarray) -> tuple[Sensed, np.ndarray]:
         """Act for one control period; return what is sensed then, and the reward."""
-        if not np.isfinite(action).all():
-            raise ValueError("the action is not finite")
         dof, speed = self.robot.arm.dof, self.robot.chain.speed
+        action = checked_action(action, (self.count, dof + len(self.task.switches)))
         command = self._gain * action[:, :dof]
         command = (command + self.servo_lag * (self._command - command)).clip(-speed, speed)
         self._command = command
-        self.task.before_step(action[:, dof:] > 0)
-        self.simulation.step(command, self.task.timestep(self.simulation.tip_velocity(command)))
-        self.task.after_step()
-        return self._sense(), self._reward()
+        task, simulation = self.task, self.simulation
+        if not task.switches:
+            task.before_step(action[:, dof:] > 0)
+        for seconds, velocity, switches in self._drive.send(command, action[:, dof:] > 0):
+            if task.switches and switches is not None:
+                task.before_step(switches)
+            simulation.step(velocity, task.timestep(simulation.tip_velocity(velocity)), seconds)
+        task.after_step()
+        return self._sense(), self._checked_reward()
 
     def expert_action(self) -> np.ndarray:
         tip_velocity, switches = self.task.expert()
         q = self.simulation.joint_position
         return np.hstack([self.robot.joint_velocity(q, tip_velocity, CONTROL_PERIOD), switches])
 
+    def success(self) -> np.ndarray:
+        """Whether each episode has succeeded: the task's own answer, once it is known to be one."""
+        success = self._for_each_episode("success", self.task.success())
+        if success.dtype.kind not in "biu" or not np.isin(success, (0, 1)).all():
+            raise ValueError(
+                f"{type(self.task).__name__}.success() must return booleans, such as"
+                f" `distance < 0.02`, and returned {success.dtype} values"
+            )
+        return success.astype(bool)
+
     def outcomes(self) -> np.ndarray:
         """For each finished episode, `success` or its kind of failure."""
-        return np.where(self.task.success(), SUCCESS, self.task.failure())
+        return np.where(self.success(), SUCCESS, self.task.failure())
 
     def _sense(self) -> Sensed:
-        return Sensed(
-            self.simulation.joint_position.astype(np.float32),
-            self.simulation.joint_velocity.astype(np.float32),
-            np.concatenate(list(self.task.observe().values()), axis=1, dtype=np.float32),
-        )
+        # The encoders are on the motors, and so do not see the backlash.
+        position = self.simulation.joint_position + self._drive.slack
+        velocity = self.simulation.joint_velocity + self._drive.slack_velocity
+        parts = self.task.observe()
+        for name, part in parts.items():
+            if np.ndim(part) != 2 or len(part) != self.count:
+                raise ValueError(
+                    f"{type(self.task).__name__}.observe() must return arrays of shape"
+                    f" ({self.count}, size), and its {name!r} has shape {np.shape(part)}"
+                )
+        if self._sensors:
+            position, velocity = self._sensors.read_joints(position, velocity)
+            parts = self._sensors.read_task(parts)
+        task = np.concatenate(list(parts.values()), axis=1, dtype=np.float32)
+        if not np.isfinite(task).all():
+            names = [
+                name for name, part in parts.items() if not np.isfinite(np.float32(part)).all()
+            ]
+            raise ValueError(f"{type(self.task).__name__}.observe() is not finite in {names}")
+        return Sensed(position.astype(np.float32), velocity.astype(np.float32), task)
+
+    def _checked_reward(self) -> np.ndarray:
+        reward = self._for_each_episode(self._reward.__name__, self._reward())
+        if not np.isfinite(reward).all():
+            raise ValueError(f"{type(self.task).__name__}.{self._reward.__name__}() is not finite")
+        return reward
+
+    def _for_each_episode(self, method: str, values: np.ndarray) -> np.ndarray:
+        if np.shape(values) != (self.count,):
+            raise ValueError(
+                f"{type(self.task).__name__}.{method}() must return one value for each episode,"
+                f" shape ({self.count},), and returned shape {np.shape(values)}"
+            )
+        return np.asarray(values)
+
+
+def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    """`action` as an array of exactly `shape`, so that no number is broadcast to other joints."""
+    action = np.asarray(action)
+    if action.shape != shape:
+        raise ValueError(f"the action must have shape {shape}, and has shape {action.shape}")
+    if not np.isfinite(action).all():
+        raise ValueError("the action is not finite")
+    return action

@@ -46,7 +46,7 @@ class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         observation, reward = self._delayed.step((action * self._action_scale)[None])
         self._steps_left -= 1
         over = not self._steps_left
-        info = {"is_success": bool(self._environment.task.success()[0])} if over else {}
+        info = {"is_success": bool(self._environment.success()[0])} if over else {}
         return self._flatten(observation), float(reward[0]), over, False, info
 
     def action_of(self, controller: Callable[[Observation], np.ndarray]) -> np.ndarray:

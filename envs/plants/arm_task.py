@@ -77,4 +77,4 @@ class ArmTask(Plant):
     def measures(self) -> dict[str, np.ndarray]:
         task = self._environment.task
         kept = {name: v for name, v in task.measures().items() if name == "tracking_error"}
-        return kept | {"success_rate": task.success().astype(float)}
+        return kept | {"success_rate": self._environment.success().astype(float)}
