@@ -79,7 +79,7 @@ def measured_lengths(task: Task) -> dict[str, float]:
         }
     if not lengths:
         raise ValueError(
-            f"sensor noise would change nothing that {kind} observes; name its positions in `lengths`"
+            f"sensor noise would change nothing in {kind}; name its positions in `lengths`"
         )
     if missing := [name for name in lengths if not {name, f"{name}_velocity"} & set(parts)]:
         raise ValueError(f"{kind}.lengths names {missing}, which observe() does not return")
