@@ -30,7 +30,8 @@ class Environment:
     `servo_spread` makes each episode's servos imperfect in their own way, so that a module trained
     on them cannot rely on one arm's response: they lag or lead by up to that share of a control
     period, and their gain is off by up to half of it. `imperfections` change what is sensed and
-    how the arm moves; rewards and success are always judged on the true state.
+    how the arm moves; rewards and success are always judged on the true state. With
+    `vary_latency`, each episode draws its latency evenly from 0 to theirs.
     """
 
     def __init__(
@@ -42,17 +43,22 @@ class Environment:
         refinement: int = 1,
         servo_spread: float = 0.0,
         imperfections: Imperfections = IDEAL,
+        vary_latency: bool = False,
     ) -> None:
         if robot.arm.planar and not task.planar:
             raise ValueError(f"a two-joint arm cannot do {task.__name__}")
         self.robot = robot
         self.count = count
         self.simulation = Simulation(robot, count, task.tool, task.scene, refinement)
+        # A command that is later than the episode is long never arrives, and need not be kept.
+        latency = min(imperfections.latency, task.steps * CONTROL_PERIOD)
+        imperfections = imperfections.model_copy(update={"latency": latency})
         self._drive = Drive(self.simulation, len(task.switches), imperfections)
         self.task = task(self.simulation)
         self._reward = self.task.reward if reward == "shaped" else self.task.thesis_reward
         self._servo_spread = servo_spread
         self._imperfections = imperfections
+        self._vary_latency = vary_latency
         self.reset(np.random.default_rng(0))
         #: The size of each named part of `Sensed.task`, in order.
         self.layout = {name: part.shape[1] for name, part in self.task.observe().items()}
@@ -65,8 +71,9 @@ class Environment:
         self.servo_lag, gain = self._servo_spread * rng.uniform(-1, 1, (2, self.count, 1))
         self._gain = 1 + gain / 2
         self._command = np.zeros((self.count, self.robot.arm.dof))
-        self._drive.reset()
         flaws = self._imperfections
+        share = rng.spawn(1)[0].random(self.count) if self._vary_latency else 1.0
+        self._drive.reset(share * flaws.latency)
         exact = not (flaws.sensor_noise or flaws.encoder_noise or flaws.joint_offset)
         self._sensors = None if exact else Sensors(self.task, flaws, rng)
         return self._sense()

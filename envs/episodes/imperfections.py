@@ -24,7 +24,7 @@ class Imperfections(Data):
         0.0, ge=0, le=1000, description="kg on the tool, which the servos do not know of"
     )
     latency: float = Field(
-        0.0, ge=0, le=1000, description="seconds, of any amount, until a command reaches the arm"
+        0.0, ge=0, description="seconds, of any amount, until a command reaches the arm"
     )
 
 
