@@ -10,15 +10,13 @@ from envs.episodes.delay import Delayed, Observation
 from envs.episodes.environment import Environment
 from envs.robots.robot import Robot
 from envs.task import Task
-from pipelines.seeding import Stream
-from pipelines.settings import EvaluationSettings
+from pipelines.seeding import Stream, seeded_chunks
+from pipelines.settings import MAP_BINS, EvaluationSettings
 
 Controller = Callable[[Observation], np.ndarray]
 
 #: Episodes are drawn and played this many at a time, which bounds the memory used.
 CHUNK = 500
-#: The cells of a failure map, along its x and y.
-MAP_BINS = (5, 12)
 _TRACED = 5
 
 
@@ -34,14 +32,13 @@ def episode_chunks(
     only on the task, their number, the seed and the stream.
     """
     delayed = None
-    for index, first in enumerate(range(0, episodes, CHUNK)):
-        count = min(CHUNK, episodes - first)
+    for count, rng in seeded_chunks(episodes, CHUNK, seed, stream):
         if delayed is None or delayed.environment.count != count:
             environment = Environment(
                 task, robot, count, refinement=settings.physics_refinement, imperfections=settings
             )
             delayed = Delayed(environment, settings.delay_jitter, settings.told_delay_error)
-        yield delayed, np.random.default_rng([seed, stream, index])
+        yield delayed, rng
 
 
 def play(

@@ -4,6 +4,9 @@ from pydantic import Field
 
 from envs.episodes.imperfections import Imperfections
 
+#: The cells of a failure map, along its x and y.
+MAP_BINS = (5, 12)
+
 
 class EvaluationSettings(Imperfections):
     delay_jitter: int = Field(

@@ -1,14 +1,16 @@
 """An arm task as a plant. Its policy commands the tool's velocity, through inverse kinematics."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
 from envs.episodes.delay import LONGEST_DELAY, Delayed, Observation
 from envs.episodes.environment import Environment
+from envs.episodes.offsets import named_parts, squashed_offsets
 from envs.plants.plant import Outcome, Parameter, Plant
 from envs.robots.robot import Robot
-from envs.task import OFFSET_SCALES, Task
+from envs.task import Task
 from envs.workspace import CONTROL_PERIOD
 
 #: The tool's speed along each axis at an action of 1, in m/s.
@@ -34,8 +36,9 @@ class ArmTask(Plant):
     memory = round(LONGEST_DELAY / CONTROL_PERIOD) + 1
 
     def __init__(self, task: type[Task], robot: Robot, count: int) -> None:
-        self.count, self.steps, self.action_size = count, task.steps, 3 + len(task.switches)
         self._environment = Environment(task, robot, count)
+        self.count, self.steps = count, self._environment.task.steps
+        self.action_size = 3 + len(task.switches)
         self._delayed = Delayed(self._environment)
         self._sent = np.zeros((len(_FADES), count, 3))
         self._observation: Observation = self._delayed.reset(np.random.default_rng(0))
@@ -55,13 +58,8 @@ class ArmTask(Plant):
         environment, sensed = self._environment, self._observation
         jacobian = environment.robot.chain.forward(sensed.joint_position.astype(float)).jacobian
         tip_velocity = np.einsum("nij,nj->ni", jacobian[:, :3], sensed.joint_velocity)
-        ends = np.cumsum(list(environment.layout.values()))[:-1]
-        parts = dict(zip(environment.layout, np.split(sensed.task, ends, axis=1), strict=True))
-        offsets = [
-            np.tanh((parts[name] - (parts[origin] if isinstance(origin, str) else origin)) / scale)
-            for name, origin in environment.task.offsets
-            for scale in OFFSET_SCALES
-        ]
+        parts = named_parts(sensed.task, environment.layout.items())
+        offsets = chain(*squashed_offsets(parts, environment.task.offsets))
         return np.hstack(
             [tip_velocity / _TOP_SPEED, sensed.task, *offsets, *self._sent], dtype=np.float32
         )
@@ -75,6 +73,6 @@ class ArmTask(Plant):
         return Outcome(reward, np.zeros(self.count, dtype=bool))
 
     def measures(self) -> dict[str, np.ndarray]:
-        task = self._environment.task
-        kept = {name: v for name, v in task.measures().items() if name == "tracking_error"}
-        return kept | {"success_rate": self._environment.success().astype(float)}
+        measures = self._environment.task.measures()
+        scalars = {name: values for name, values in measures.items() if values.ndim == 1}
+        return scalars | {"success_rate": self._environment.success().astype(float)}

@@ -46,7 +46,9 @@ def hopper_model() -> mujoco.MjModel:
 
 
 class Hopper(Plant):
-    """The rules, whichever simulator moves `position` and `velocity`."""
+    """The Hopper's observation and reward. A subclass moves `position` and `velocity`, each
+    (count, 6), in its simulator.
+    """
 
     steps = 1000
     action_size = 3
@@ -86,7 +88,7 @@ class Hopper(Plant):
         speed = (x - before) / (SUBSTEPS * self.model.opt.timestep)
         return Outcome(speed + healthy - 1e-3 * np.square(action).sum(axis=1), ~healthy)
 
-    def slouch(self) -> np.ndarray:
+    def posture_error(self) -> np.ndarray:
         """The knee's bend. A Hopper that first learns to hop from its knee collapses under load."""
         return np.abs(self.position[:, 4])
 

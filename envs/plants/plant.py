@@ -1,4 +1,4 @@
-"""What every plant offers, and the parameters that vary in it."""
+"""A plant: a batch of simulated episodes whose physical parameters are set for each one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -10,6 +10,8 @@ Range = tuple[float, float]
 
 
 class Parameter(NamedTuple):
+    """A physical quantity that may differ between episodes, in its own unit."""
+
     #: The range that episodes draw it from, unless the user gives another.
     usual: Range
     #: What the simulation can take.
@@ -19,13 +21,15 @@ class Parameter(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """What one control step gave, with a value for each episode."""
+
     reward: np.ndarray
     #: Whether each episode has ended before its time.
     fell: np.ndarray
 
 
 class Plant(ABC):
-    """`count` episodes. An action's numbers count from -1 to 1."""
+    """`count` episodes. An action has shape (count, action_size), and is clipped to -1 to 1."""
 
     count: int
     #: The longest episode, in control steps.
@@ -38,32 +42,20 @@ class Plant(ABC):
     def reset(
         self, rows: np.ndarray, values: Mapping[str, np.ndarray], rng: np.random.Generator
     ) -> None:
-        """Start new episodes in `rows`, with one value for each of every parameter."""
+        """Start new episodes in `rows`, with each parameter's value for each of them."""
 
     @abstractmethod
-    def observe(self) -> np.ndarray: ...
+    def observe(self) -> np.ndarray:
+        """The policy's input, as float32 with a row for each episode."""
 
     @abstractmethod
     def step(self, action: np.ndarray, rows: np.ndarray) -> Outcome:
         """Advance at least `rows`. What the other rows report has no meaning."""
 
-    def slouch(self) -> np.ndarray | float:
-        """How far each episode is into a posture that learning is known to get stuck in."""
+    def posture_error(self) -> np.ndarray | float:
+        """In radians, how far each episode is from the posture that early training encourages."""
         return 0.0
 
     def measures(self) -> dict[str, np.ndarray]:
         """Numbers besides the return, for each finished episode."""
         return {}
-
-
-def physical_values(
-    parameters: Mapping[str, Parameter], ranges: Mapping[str, Range], phi: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Every parameter's values. `phi` has a column, from -1 to 1, for each of `ranges` in order.
-
-    Any further columns are dummies, and go nowhere.
-    """
-    values = {name: np.full(len(phi), parameter.fixed) for name, parameter in parameters.items()}
-    for (name, (low, high)), column in zip(ranges.items(), phi.T, strict=False):
-        values[name] = low + (high - low) * (column.astype(float) + 1) / 2
-    return values

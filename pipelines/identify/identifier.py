@@ -5,7 +5,8 @@ import copy
 import numpy as np
 import torch
 
-from envs.plants.varied import Family, Varied
+from envs.plants.episodes import PlantEpisodes
+from envs.plants.family import Family
 from pipelines.identify.playing import play
 from pipelines.identify.settings import IdentifierSettings
 from pipelines.seeding import Stream, seeded_torch
@@ -21,10 +22,8 @@ def train_identifier(
     In the first round the policy is told the truth. In the others it runs on the identifier's own
     estimates, so that the identifier learns from the states that its mistakes lead to.
     """
-    episodes, rng = (
-        Varied(family, settings.episodes),
-        np.random.default_rng([seed, Stream.IDENTIFIER]),
-    )
+    episodes = PlantEpisodes(family, settings.episodes)
+    rng = np.random.default_rng([seed, Stream.IDENTIFIER])
     shape = IdentifierShape(
         inputs=policy.shape.state + policy.shape.memory,
         hidden=settings.hidden,

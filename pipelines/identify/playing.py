@@ -8,8 +8,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from envs.plants.varied import Family, Simulator, Varied
-from pipelines.seeding import Stream
+from envs.plants.episodes import PlantEpisodes
+from envs.plants.family import Family, Simulator
+from pipelines.seeding import Stream, seeded_chunks
 from rllib_models.identify.identifier import Estimate, Identifier
 from rllib_models.identify.universal import UniversalPolicy
 
@@ -18,6 +19,8 @@ _CHUNK = 250
 
 
 class Played(NamedTuple):
+    """What one batch of episodes gave."""
+
     #: A row for each episode: `return`, `length`, `squared_error` and the plant's own measures.
     episodes: pd.DataFrame
     #: If asked for: what an identifier would see at each step, and which episode that was in.
@@ -28,14 +31,17 @@ class Played(NamedTuple):
 @torch.no_grad()
 def play(
     policy: UniversalPolicy,
-    episodes: Varied,
+    episodes: PlantEpisodes,
     phi: np.ndarray,
     told: Tensor | Identifier,
     rng: np.random.Generator,
     record_steps: int = 0,
 ) -> Played:
-    """With `record_steps`, only that many steps are played, and their windows are kept."""
-    plant, alive, truth = episodes.plant, episodes.everyone, policy.told(torch.from_numpy(phi))
+    """Play an episode for each row of `phi`. The policy is given `told`, or else its estimates.
+
+    With `record_steps`, only that many steps are played, and their windows are kept.
+    """
+    plant, alive, truth = episodes.plant, episodes.all_rows, policy.told(torch.from_numpy(phi))
     episodes.reset(alive, phi, rng)
     estimate = Estimate(told, plant.count) if isinstance(told, Identifier) else None
     belief = estimate.value if estimate else told
@@ -73,14 +79,19 @@ def assess(
     Without an identifier, the policy is told `mislead(φ)`.
     """
     frames = []
-    for index, first in enumerate(range(0, episodes, _CHUNK)):
-        rng = np.random.default_rng([seed, Stream.EVALUATION, index])
-        phi = family.draw(min(_CHUNK, episodes - first), rng)
+    for count, rng in seeded_chunks(episodes, _CHUNK, seed, Stream.EVALUATION):
+        phi = family.draw(count, rng)
         with torch.no_grad():
             told = identifier or policy.told(torch.from_numpy(mislead(phi)))
-        played = play(policy, Varied(family, len(phi), simulator), phi, told, rng).episodes
+        played = play(policy, PlantEpisodes(family, count, simulator), phi, told, rng).episodes
         frames.append(played.join(pd.DataFrame(phi, columns=family.names)))
     return pd.concat(frames, ignore_index=True)
+
+
+def mean_measures(family: Family, episodes: pd.DataFrame) -> dict[str, float]:
+    """The mean of each of the plant's own measures in `assess`'s rows, such as `success_rate`."""
+    others = ["return", "length", "squared_error", "x", "y", *family.names]
+    return {name: float(episodes[name].mean()) for name in episodes if name not in others}
 
 
 @torch.no_grad()

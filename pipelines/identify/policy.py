@@ -2,7 +2,8 @@
 
 import math
 
-from envs.plants.varied import Family, Varied
+from envs.plants.episodes import PlantEpisodes
+from envs.plants.family import Family
 from pipelines.identify.settings import PolicySettings
 from pipelines.seeding import Stream, seeded_torch
 from pipelines.training.optimise import resume, updates
@@ -28,7 +29,7 @@ def train_policy(
     trains at the middle of the ranges.
     """
     length = family.plant(1, "mujoco").steps if family.robot else _LENGTH
-    episodes = Varied(family, math.ceil(settings.ppo.batch_size / length))
+    episodes = PlantEpisodes(family, math.ceil(settings.ppo.batch_size / length))
     shape = UniversalShape(
         settings=settings.module,
         context=context,

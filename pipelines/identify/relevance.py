@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from scipy.stats import foldnorm, qmc, wasserstein_distance
 
-from envs.plants.varied import Family
+from envs.plants.family import Family
 from pipelines.identify.playing import assess
 from pipelines.seeding import Stream
 from rllib_models.identify.universal import UniversalPolicy

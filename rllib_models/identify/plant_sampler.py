@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 import torch
 
-from envs.plants.varied import Varied
+from envs.plants.episodes import PlantEpisodes
 from rllib_models.identify.universal import UniversalPolicy
 from rllib_models.ppo.actor_critic import log_probability
 from rllib_models.ppo.training import Rollout, Training, advantages, minibatch_of
@@ -23,7 +23,7 @@ class PlantTraining(Training):
     def __init__(
         self,
         policy: UniversalPolicy,
-        episodes: Varied,
+        episodes: PlantEpisodes,
         length: int,
         randomise: bool,
         settings: PlantPpoSettings,
@@ -46,11 +46,15 @@ class PlantTraining(Training):
         self._returns[rows] = 0
 
     def _costs(self, fell: np.ndarray) -> np.ndarray:
-        """What training takes off the reward. The first keeps a new policy out of a poor gait. The
-        second stands for the return beyond the discount's horizon, once there is some to lose.
+        """Each episode's penalties for this step, which only training subtracts from the reward.
+
+        The one for posture keeps a new policy out of a poor gait, and fades. The one for a fall
+        stands for the return beyond the discount's horizon, and grows as there is more to lose.
         """
         settings, done = self.settings, self.iteration / self.iterations
-        posture = settings.posture_cost * max(0, 1 - 2 * done) * self._episodes.plant.slouch()
+        posture = (
+            settings.posture_cost * max(0, 1 - 2 * done) * self._episodes.plant.posture_error()
+        )
         return posture + settings.fall_cost * done * fell
 
     @torch.no_grad()
@@ -58,7 +62,7 @@ class PlantTraining(Training):
         policy, episodes, settings = self.module, self._episodes, self.settings
         rng, noise = self.random_numbers()
         if self.resumable:
-            self._restart(episodes.everyone, rng)
+            self._restart(episodes.all_rows, rng)
         shape = (self._length + 1, episodes.plant.count)
         exploration = policy.log_std.exp() * torch.randn(
             *shape, policy.shape.actions, generator=noise
@@ -74,7 +78,7 @@ class PlantTraining(Training):
                 break
             told = policy.told(phi) + spread[i] if policy.embedding else policy.told(phi)
             mean = policy(state, memory, told)
-            reward, fell = episodes.step((mean + exploration[i]).numpy(), episodes.everyone)
+            reward, fell = episodes.step((mean + exploration[i]).numpy(), episodes.all_rows)
             ended = fell | (episodes.elapsed == episodes.plant.steps)
             steps.append((mean, *map(torch.from_numpy, (reward - self._costs(fell), fell, ended))))
             self._returns += reward

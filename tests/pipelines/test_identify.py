@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from envs.plants.varied import Family
+from envs.plants.family import Family
 from orchestrator.store.weights import load_trained, trained_bytes
 from pipelines.identify.identifier import train_identifier
 from pipelines.identify.playing import assess, identifier_error
@@ -13,7 +13,7 @@ from rllib_models.settings import EmbeddingSettings
 
 pytestmark = pytest.mark.usefixtures("ray_running")
 
-HOPPER = Family(env="hopper", ranges=[("mass", (2, 16))], dummies=1)
+HOPPER = Family(ranges=[("mass", (2, 16))], dummies=1)
 
 
 def settings(**ppo):
