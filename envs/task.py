@@ -7,7 +7,7 @@ import numpy as np
 
 from envs.data import Data
 from envs.simulation.physics import TIMESTEP, Simulation
-from envs.workspace import HIGH, LOW
+from envs.workspace import HIGH, LOW, SETUPS, THESIS, Freedom, Setup
 
 SUCCESS = "success"
 
@@ -38,6 +38,14 @@ class Task(ABC):
     metrics: ClassVar[tuple[Metric, ...]] = ()
     #: The length of an episode, in control steps.
     steps: ClassVar[int]
+    #: Its length at true size, where arms move more gently, if that differs.
+    true_size_steps: ClassVar[int | None] = None
+    #: How the tool must turn: `"tilt"`, `"yaw"` or both. Otherwise it keeps pointing down.
+    freedoms: ClassVar[tuple[Freedom, ...]] = ()
+    #: The names of the set-ups that the task can run in.
+    setups: ClassVar[tuple[str, ...]] = tuple(SETUPS)
+    #: The one that it is running in; see `in_setup`.
+    setup: ClassVar[Setup] = THESIS
     #: MJCF inside the tool's body, whose origin is the tip and whose z axis points down.
     tool: ClassVar[str] = ""
     #: Whole MJCF sections with the task's objects.
@@ -46,6 +54,9 @@ class Task(ABC):
     switches: ClassVar[tuple[str, ...]] = ()
     #: Differences that the task module also gets, magnified at several scales.
     offsets: ClassVar[tuple[Offset, ...]] = ()
+    #: The parts of `observe` that are measured positions, each with its unit in metres. By default,
+    #: those of three floats. `evaluation.sensor_noise` reaches these and their `NAME_velocity`.
+    lengths: ClassVar[dict[str, float] | None] = None
     #: The delays that a grid evaluates unless told otherwise, in seconds.
     delays: ClassVar[tuple[float, ...]] = (0.0, 0.1, 0.3)
     #: The longest delay that delay-aware modules train on, in seconds.
@@ -77,13 +88,34 @@ class Task(ABC):
         return type(cls.__name__, (cls,), {"settings": settings})
 
     @classmethod
+    def in_setup(cls, setup: Setup) -> "type[Task]":
+        """The task with its `setup`, length, map and view for that set-up."""
+        setup = setup.turning(cls.freedoms)
+        if setup == cls.setup:
+            return cls
+        changed: dict[str, Any] = {"setup": setup}
+        if cls.map_axes is Task.map_axes:
+            changed["map_axes"] = tuple(
+                zip(("x (m)", "y (m)"), setup.low, setup.high, strict=False)
+            )
+        if setup.true_size:
+            changed["steps"] = cls.true_size_steps or cls.steps
+            changed["view"] = (-0.2, 1.4)
+        return type(cls.__name__, (cls,), changed)
+
+    @classmethod
     def for_training(cls) -> "type[Task]":
         """What a new module trains on, which may have cheaper physics than it is judged in."""
         return cls
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
-        """Where the tool's tip starts: by default, anywhere in the top of the workspace."""
-        return rng.uniform([LOW[0], LOW[1], HIGH[2] - 0.05], HIGH, (self.count, 3))
+        """Where the tip starts, (count, 3): by default, in the top quarter of the workspace.
+
+        Three more columns would give the tool's angles.
+        """
+        low, high = self.setup.low, self.setup.high
+        depth = round(self.setup.size[2] / 4, 6)
+        return rng.uniform([low[0], low[1], high[2] - depth], high, (self.count, 3))
 
     @abstractmethod
     def reset(self, rng: np.random.Generator) -> None:
@@ -102,6 +134,10 @@ class Task(ABC):
     @abstractmethod
     def observe(self) -> dict[str, np.ndarray]:
         """What the sensors report besides the joints: arrays (count, size) by name."""
+
+    def derived(self, measured: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The parts of `observe` that are worked out from the others, and so share their noise."""
+        return {}
 
     @abstractmethod
     def reward(self) -> np.ndarray:
@@ -127,7 +163,10 @@ class Task(ABC):
         return {}
 
     def expert(self) -> tuple[np.ndarray, np.ndarray]:
-        """A scripted solution, from the true state: the tip's velocity, and the switches."""
+        """A scripted solution, from the true state: the tip's velocity, and the switches.
+
+        With `freedoms`, the velocity has three more columns: the rates of the tool's angles.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no scripted expert")
 
 

@@ -1,16 +1,24 @@
-"""An arm at the common size, mounted at the table and holding a tool."""
+"""An arm at its set-up's size, mounted at the table and holding a tool."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from envs.data import Data
-from envs.robots.arm import Arm, Frame, Joint
-from envs.robots.kinematics import Chain
-from envs.workspace import CENTRE, TOOL_DOWN, TOOL_LENGTH
+from envs.robots.arm import Arm
+from envs.robots.kinematics import Chain, rotation_error
+from envs.robots.parts import Frame, Joint
+from envs.robots.tool_angles import angles_of, pose_at, rotation_at
+from envs.workspace import THESIS, TOOL_DOWN, Setup
 
 #: How fast the tool is turned back to vertical and the spare joints back to `home`, in 1/s.
 _POSTURE_GAIN = 1.5
+
+
+def tool_length(arm: Arm, setup: Setup) -> float:
+    """From the flange to the tool's tip. At true size, the tool clears the arm's own gripper."""
+    return setup.tool_length + setup.true_size * arm.gripper_reach
 
 
 class Robot(Data):
@@ -20,10 +28,16 @@ class Robot(Data):
     scale: float
     mount: Frame
     home: tuple[float, ...]
+    setup: Setup = THESIS
+
+    @property
+    def tool_length(self) -> float:
+        """From the flange to the tool's tip."""
+        return tool_length(self.arm, self.setup)
 
     @cached_property
     def chain(self) -> Chain:
-        return Chain(self.arm, self.mount, TOOL_LENGTH)
+        return Chain(self.arm, self.mount, self.tool_length)
 
     @property
     def joint_scale(self) -> np.ndarray:
@@ -31,19 +45,27 @@ class Robot(Data):
         return np.array([self.scale if j.kind == "slide" else 1.0 for j in self.arm.joints])
 
     def reach(
-        self, tips: np.ndarray, start: np.ndarray | None = None, iterations: int = 8
+        self, goals: np.ndarray, start: np.ndarray | None = None, iterations: int = 8
     ) -> np.ndarray:
-        """The joint positions that put the tool, pointing down, at `tips` (N, 3)."""
-        return self.chain.inverse(tips, TOOL_DOWN, np.array(self.home), start, iterations)
+        """The joint positions that put the tool at `goals`: coordinates (N, 6), or tips (N, 3)
+        with the tool pointing down.
+        """
+        return self.chain.inverse(*pose_at(goals), np.array(self.home), start, iterations)
 
-    def joint_velocity(self, q: np.ndarray, tip_velocity: np.ndarray, period: float) -> np.ndarray:
-        """The command that moves the tip at `tip_velocity` for `period` with the tool kept down.
+    def joint_velocity(self, q: np.ndarray, velocity: np.ndarray, period: float) -> np.ndarray:
+        """The command that changes the tool's coordinates at `velocity`, (N, 6) or (N, 3), for
+        `period`. Angles that are not given, or not free in the set-up, are drawn back to zero.
 
         The Jacobian is taken half way along the step, so that fast moves stay straight.
         """
         pose = self.chain.forward(q)
         twist = _POSTURE_GAIN * self.chain.error(pose, pose.position, TOOL_DOWN)
-        twist[:, :3] = tip_velocity
+        twist[:, :3] = velocity[:, :3]
+        if velocity.shape[1] > 3:
+            angles, rates = self.setup.free[3:] * [angles_of(pose.rotation), velocity[:, 3:]]
+            now, later = rotation_at(angles), rotation_at(angles + period * rates)
+            twist[:, 3:] = _POSTURE_GAIN * rotation_error(now, pose.rotation)
+            twist[:, 3:] += rotation_error(later, now) / period
         drift = _POSTURE_GAIN * (np.array(self.home) - q)
         halfway = q + period / 2 * self._within_speed(self.chain.resolve(pose, twist, drift))
         return self._within_speed(self.chain.resolve(self.chain.forward(halfway), twist, drift))
@@ -52,24 +74,21 @@ class Robot(Data):
         return velocity / np.maximum(1, np.abs(velocity / self.chain.speed).max(1, keepdims=True))
 
 
-def flying_tool() -> Robot:
-    """The body of base-abstracted modelling (BAM): a tool that moves freely along three axes."""
-    joints = tuple(
-        Joint(
-            name=name,
-            kind="slide",
-            axis=axis,
-            range=(-0.6, 0.6),
-            speed=2.0,
-            force=400.0,
-            mass=4.0,
-            radius=0.02,
-        )
-        for name, axis in (("x", (1, 0, 0)), ("y", (0, 1, 0)), ("z", (0, 0, 1)))
-    )
+def flying_tool(setup: Setup = THESIS) -> Robot:
+    """The body of base-abstracted modelling (BAM): a tool that moves freely along three axes, and
+    turns as the set-up's freedoms ask.
+    """
+    axes = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1)}
+    # Two hinges would tilt the tool, but yaw it too.
+    turning = "xyz" if "tilt" in setup.freedoms else "z" * len(setup.freedoms)
+    link: dict[str, Any] = {"speed": 2.0, "force": 400.0, "mass": 4.0, "radius": 0.02}
+    joints = [Joint(name=n, kind="slide", axis=axes[n], range=(-0.6, 0.6), **link) for n in axes]
+    link |= {"force": 40.0, "mass": 0.5}
+    joints += [Joint(name=f"about_{n}", axis=axes[n], range=(-1.5, 1.5), **link) for n in turning]
     return Robot(
-        arm=Arm(joints=joints, flange=Frame.of(np.zeros(3), TOOL_DOWN)),
+        arm=Arm(joints=tuple(joints), flange=Frame.of(np.zeros(3), TOOL_DOWN)),
         scale=1.0,
-        mount=Frame.of(CENTRE + np.array([0, 0, TOOL_LENGTH]), np.eye(3)),
-        home=(0.0, 0.0, 0.0),
+        mount=Frame.of(setup.centre + np.array([0, 0, setup.tool_length]), np.eye(3)),
+        home=(0.0,) * len(joints),
+        setup=setup,
     )

@@ -90,7 +90,7 @@ class Simulation:
 
         As an arm's driver does, the servos ramp from the last command to this one over the period.
         """
-        self._ramp[:] = (command - self._aim) / period
+        self._ramp[:] = (command - self._aim) / np.reshape(period, (-1, 1))
         # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
         strained = (np.abs(self._ramp) > self._strain).any(axis=1)
         timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))

@@ -1,30 +1,38 @@
-"""The reaching primitive: the tool, pointing down, visits a list of goals that all robots share."""
+"""The reaching primitive: the tool visits a list of goals that all robots share."""
 
 import numpy as np
 
 from envs.robots.robot import Robot
 from envs.simulation.physics import TIMESTEP, Simulation
-from envs.workspace import CENTRE, HIGH, LOW
+from envs.workspace import THESIS, Setup
 
 SAMPLE_PERIOD = 0.025
 
-_MARGIN = 0.01
 _TRACKING_GAIN = 5.0
 
 
-def reaching_goals(count: int, seed: int) -> np.ndarray:
+def reaching_goals(count: int, seed: int, setup: Setup = THESIS) -> np.ndarray:
     """The workspace's centre, then `count` goals. A longer list begins with the shorter one.
 
+    A goal is the tip's position, or all six of the tool's coordinates if the set-up has freedoms.
     Straight lines between uniform goals would seldom pass near the workspace's faces, so the
     goals crowd towards them (an arcsine distribution).
     """
     uniform = np.random.default_rng([seed, 0]).random((count, 3))
-    return np.vstack([CENTRE, CENTRE + np.cos(np.pi * uniform) * ((HIGH - LOW) / 2 + _MARGIN)])
+    centre = setup.centre
+    tips = np.vstack([centre, centre + np.cos(np.pi * uniform) * (setup.size / 2 + setup.margin)])
+    if not setup.freedoms:
+        return tips
+    lean, bearing, yaw = np.random.default_rng([seed, 1]).random((count, 3)).T
+    tilt = setup.tilt * lean**0.25 * np.exp(2j * np.pi * bearing)
+    angles = np.column_stack([tilt.real, tilt.imag, setup.yaw * np.cos(np.pi * yaw)])
+    return np.hstack([tips, np.vstack([np.zeros(3), np.where(setup.free[3:], angles, 0)])])
 
 
-def reaching_seconds(goals: np.ndarray) -> np.ndarray:
-    """How long each reach takes at speed 1: about a second, in whole tenths."""
-    return np.round(0.45 + np.linalg.norm(np.diff(goals, axis=0), axis=1) / 0.6, 1)
+def reaching_seconds(goals: np.ndarray, setup: Setup = THESIS) -> np.ndarray:
+    """How long each reach takes at speed 1: a second or two, in whole tenths."""
+    way, turn = (np.linalg.norm(part, axis=1) for part in np.hsplit(np.diff(goals, axis=0), [3]))
+    return np.round(0.45 + np.hypot(way / setup.pace[0], turn / setup.pace[1]), 1)
 
 
 def reaching_progress(phase: np.ndarray) -> np.ndarray:
@@ -38,7 +46,7 @@ def play_reaches(robot: Robot, goals: np.ndarray, speed: float = 1.0) -> list[np
 
     Returns an array for each: a row per sample, of joint positions and then joint velocities.
     """
-    seconds = reaching_seconds(goals) / speed
+    seconds = reaching_seconds(goals, robot.setup) / speed
     lengths = np.ceil(seconds / SAMPLE_PERIOD - 1e-9).astype(int) + 1
     simulation = Simulation(robot, len(seconds))
     simulation.reset(goals[:-1])

@@ -1,14 +1,33 @@
-"""The built-in tasks, by the names that the command line uses."""
+"""The built-in tasks, by the names that the command line uses. Each is imported when asked for."""
 
-from envs.task import Task
-from envs.tasks.ball_catch import BallCatch
-from envs.tasks.gutter import Gutter
-from envs.tasks.peg_insertion import PegInsertion
-from envs.tasks.pick_place import PickPlace
+import pkgutil
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-TASKS: dict[str, type[Task]] = {
-    "pick-place": PickPlace,
-    "peg-insertion": PegInsertion,
-    "ball-catch": BallCatch,
-    "gutter": Gutter,
+if TYPE_CHECKING:
+    from envs.task import Task
+
+TASK_CLASSES = {
+    "pick-place": "envs.tasks.pick_place:PickPlace",
+    "peg-insertion": "envs.tasks.peg_insertion:PegInsertion",
+    "ball-catch": "envs.tasks.ball_catch:BallCatch",
+    "gutter": "envs.tasks.gutter:Gutter",
 }
+#: What a grid runs unless told otherwise, by set-up.
+DEFAULT_TASKS = {
+    "thesis": ("pick-place", "peg-insertion", "ball-catch", "gutter"),
+}
+
+
+class _Tasks(Mapping[str, "type[Task]"]):
+    def __getitem__(self, name: str) -> "type[Task]":
+        return pkgutil.resolve_name(TASK_CLASSES[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(TASK_CLASSES)
+
+    def __len__(self) -> int:
+        return len(TASK_CLASSES)
+
+
+TASKS = _Tasks()

@@ -17,7 +17,7 @@ def record(
 
     With `jitter`, each sample is taken up to that share of a period early or late.
     """
-    goals = reaching_goals(trajectories, seed)
+    goals = reaching_goals(trajectories, seed, robot.setup)
     states = [
         reach
         for first in range(0, trajectories, _CHUNK)
