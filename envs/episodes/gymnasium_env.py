@@ -1,62 +1,157 @@
-"""One episode at a time, behind Gymnasium's interface."""
+"""A robot and a task behind Gymnasium's interfaces: one episode at a time, or a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
 
-from envs.episodes.delay import Delayed, Observation, delay_steps
-from envs.episodes.environment import Environment
+from envs.episodes.delay import Observation
+from envs.episodes.environment import checked_action
+from envs.episodes.flat import FlatEpisodes, JointSpaces, SpacesOf
 from envs.robots.arm import builtin_arm
 from envs.robots.placement import place
 from envs.robots.robot import Robot
+from envs.simulation.staging import camera, staged_model
+from envs.simulation.viewfinder import Viewfinder
 from envs.task import Task
+from envs.tasks import TASKS
+from envs.workspace import CONTROL_PERIOD
+
+Info = dict[str, Any]
+METADATA: Info = {"render_modes": ["rgb_array"], "render_fps": round(1 / CONTROL_PERIOD)}
 
 
-class ArmEnv(gymnasium.Env[np.ndarray, np.ndarray]):
-    """An observation is the joint positions, the joint velocities, the task's own observation and
-    the share of the episode that is left. An action, in -1 to 1, is each joint's velocity as a
-    share of its limit, then the task's switches. The last step's `info` has `is_success`.
+class _Shared:
+    """What the single and the batched environment have in common."""
+
+    def __init__(
+        self,
+        task: str | type[Task],
+        robot: str | Robot,
+        count: int,
+        delay: float | Sequence[float],
+        render_mode: str | None,
+        spaces_of: SpacesOf,
+        servo_spread: float,
+    ) -> None:
+        if render_mode not in (None, *METADATA["render_modes"]):
+            raise ValueError(f"unknown render_mode {render_mode!r}; choose rgb_array or None")
+        self.render_mode = render_mode
+        task = TASKS[task] if isinstance(task, str) else task
+        robot = place(builtin_arm(robot)) if isinstance(robot, str) else robot
+        self._episodes = FlatEpisodes(task, robot, count, delay, spaces_of, servo_spread)
+        self._viewfinder: Viewfinder | None = None
+
+    def _pictures(self) -> tuple[np.ndarray, ...]:
+        environment = self._episodes.environment
+        if not self._viewfinder:
+            task = type(environment.task)
+            self._viewfinder = Viewfinder(staged_model(task, environment.robot), camera(task))
+        return tuple(map(self._viewfinder.picture, environment.simulation.batch.state))
+
+
+class ArmEnv(_Shared, gymnasium.Env[np.ndarray, np.ndarray]):
+    """One episode at a time, by default in `JointSpaces`. An observation ends with the share of
+    the episode that is left, and the last step's `info` has `is_success`.
     """
 
-    def __init__(self, task: type[Task], robot: str | Robot = "panda", delay: float = 0.0) -> None:
-        mounted = place(builtin_arm(robot)) if isinstance(robot, str) else robot
-        self._delay = delay_steps(delay)
-        self._environment = Environment(task, mounted, 1)
-        self._delayed = Delayed(self._environment)
-        self._action_scale = np.concatenate([mounted.chain.speed, np.ones(len(task.switches))])
-        self._steps_left = 0
-        size = 2 * mounted.arm.dof + sum(self._environment.layout.values()) + 1
-        largest = np.finfo(np.float32).max
-        self.observation_space = Box(-largest, largest, (size,), np.float32)
-        self.action_space = Box(-1.0, 1.0, self._action_scale.shape, np.float32)
+    metadata = METADATA
+
+    def __init__(
+        self,
+        task: str | type[Task],
+        robot: str | Robot = "panda",
+        delay: float | Sequence[float] = 0.0,
+        render_mode: str | None = None,
+        spaces_of: SpacesOf = JointSpaces,
+        servo_spread: float = 0.0,
+    ) -> None:
+        super().__init__(task, robot, 1, delay, render_mode, spaces_of, servo_spread)
+        self.observation_space = self._episodes.observation_space
+        self.action_space = self._episodes.action_space
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[np.ndarray, Info]:
         super().reset(seed=seed)
-        self._steps_left = self._environment.task.steps
-        return self._flatten(self._delayed.reset(self.np_random, self._delay)), {}
+        return self._episodes.reset(self.np_random)[0], {}
 
-    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if not self._steps_left:
-            raise gymnasium.error.ResetNeeded("call reset() to start an episode")
-        observation, reward = self._delayed.step((action * self._action_scale)[None])
-        self._steps_left -= 1
-        over = not self._steps_left
-        info = {"is_success": bool(self._environment.success()[0])} if over else {}
-        return self._flatten(observation), float(reward[0]), over, False, info
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, Info]:
+        episodes = self._episodes
+        action = checked_action(action, episodes.action_space.shape)
+        observation, reward = episodes.step(action[None])
+        over = not episodes.steps_left
+        info = {"is_success": bool(episodes.environment.success()[0])} if over else {}
+        return observation[0], float(reward[0]), over, False, info
+
+    def render(self) -> Any:
+        return self._pictures()[0] if self.render_mode else None
+
+    def close(self) -> None:
+        self._viewfinder = None
 
     def action_of(self, controller: Callable[[Observation], np.ndarray]) -> np.ndarray:
         """The action that `controller`, such as a loaded policy's `act`, would take now."""
-        return (
-            (controller(self._observation)[0] / self._action_scale).clip(-1, 1).astype(np.float32)
-        )
+        spaces = self._episodes.spaces
+        if not isinstance(spaces, JointSpaces):
+            raise ValueError("a loaded policy commands joints; make the environment without `run`")
+        action = controller(self._episodes.observation)[0] / spaces.action_scale
+        return action.clip(-1, 1).astype(np.float32)
 
-    def _flatten(self, observation: Observation) -> np.ndarray:
-        self._observation = observation
-        sensed = [part[0] for part in observation[:3]]
-        left = self._steps_left / self._environment.task.steps
-        return np.concatenate([*sensed, [left]], dtype=np.float32)
+
+class ArmVectorEnv(_Shared, VectorEnv):
+    """`num_envs` of `ArmEnv` in one MuJoCo batch. They all end on the same step, and as is
+    Gymnasium's default, the step after that ignores its actions and starts new episodes.
+    """
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        task: str | type[Task],
+        robot: str | Robot = "panda",
+        delay: float | Sequence[float] = 0.0,
+        render_mode: str | None = None,
+        spaces_of: SpacesOf = JointSpaces,
+        servo_spread: float = 0.0,
+        num_envs: int = 1,
+    ) -> None:
+        if num_envs < 1:
+            raise ValueError(f"a batch needs at least one episode, not {num_envs}")
+        super().__init__(task, robot, num_envs, delay, render_mode, spaces_of, servo_spread)
+        self.num_envs = num_envs
+        self.single_observation_space = self._episodes.observation_space
+        self.single_action_space = self._episodes.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._over = False
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[np.ndarray, Info]:
+        if options and not np.all(options.get("reset_mask", True)):
+            raise ValueError("the episodes of a batch can only be reset together")
+        super().reset(seed=seed)
+        self._over = False
+        return self._episodes.reset(self.np_random), {}
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        episodes, info = self._episodes, {}
+        if self._over:
+            observations, rewards = self.reset()[0], np.zeros(self.num_envs)
+        else:
+            observations, rewards = episodes.step(actions)
+            self._over = not episodes.steps_left
+        ended = np.full(self.num_envs, self._over)
+        if self._over:
+            info = {"is_success": episodes.environment.success(), "_is_success": ended.copy()}
+        return observations, rewards.astype(float), ended, np.zeros_like(ended), info
+
+    def render(self) -> Any:
+        return self._pictures() if self.render_mode else None
+
+    def close_extras(self, **_: Any) -> None:
+        self._viewfinder = None
