@@ -1,0 +1,66 @@
+"""Writes a grid's tables and report into its folder, and a finished grid's to the run's top."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from orchestrator.engine.step import digest, json_digest
+from orchestrator.runs.stored_run import StoredRun
+from orchestrator.runs.study import Study
+from orchestrator.store.steps import FORMAT_VERSION
+from orchestrator.store.tables import to_parquet
+
+REPORT = "report.html"
+#: What a finished grid's files were made from, and their checksums.
+RECEIPT = "published.json"
+
+
+def published_files(study: Study) -> list[str]:
+    return [*(f"{name}.parquet" for name in (*study.stored_tables, "steps")), REPORT]
+
+
+def save_tables(run: StoredRun) -> dict[str, bytes]:
+    """Write the tables as they stand into the grid's folder, and return those files."""
+    tables = run.tables()
+    frames = {name: tables[name].rows for name in run.study.stored_tables}
+    frames["steps"] = run.step_costs()
+    files = {f"{name}.parquet": to_parquet(frame) for name, frame in frames.items()}
+    for name, content in files.items():
+        run.store.storage.write(f"{run.record.folder}/{name}", content)
+    return files
+
+
+def publish(run: StoredRun, draw: Callable[[StoredRun], bytes], top_level: Sequence[str]) -> None:
+    """Files that are up to date are left alone. Those of `top_level` that the grid lacks go."""
+    storage, folder = run.store.storage, run.record.folder
+    files = {name: storage.read(f"{folder}/{name}") or b"" for name in published_files(run.study)}
+    if storage.read(f"{folder}/{RECEIPT}") != _receipt(run, files):
+        files = save_tables(run)
+        # The tables come first, so that a fault in a plot cannot cost them.
+        _copy_to_top(run, files, top_level)
+        files[REPORT] = draw(run)
+        storage.write(f"{folder}/{REPORT}", files[REPORT])
+        storage.write(f"{folder}/{RECEIPT}", _receipt(run, files))
+    _copy_to_top(run, files, top_level)
+
+
+def _copy_to_top(run: StoredRun, files: dict[str, bytes], top_level: Sequence[str]) -> None:
+    storage = run.store.storage
+    for name in top_level:
+        if name not in files:
+            storage.delete(name)
+        elif storage.read(name) != files[name]:
+            storage.write(name, files[name])
+
+
+def _receipt(run: StoredRun, files: dict[str, bytes]) -> bytes:
+    sources = [
+        run.record.model_dump(mode="json", exclude={"asked_at"}),
+        {key: manifest.fingerprint for key, manifest in run.manifests.items()},
+        run.failures,
+    ]
+    receipt = {
+        "format_version": FORMAT_VERSION,
+        "made_from": json_digest(sources),
+        "files": {name: digest(content) for name, content in files.items()},
+    }
+    return json.dumps(receipt, indent=1, sort_keys=True).encode()
