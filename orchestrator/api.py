@@ -8,15 +8,14 @@ import pandas as pd
 
 from envs.episodes.gymnasium_env import ArmEnv
 from envs.robots.placement import place
-from orchestrator.configuration import resolve_experiment, resolve_identification
-from orchestrator.errors import choose
+from orchestrator.errors import choose, user_path
 from orchestrator.execution import run_plan
-from orchestrator.identify.plan import IdentifyPlan
+from orchestrator.inputs.configuration import Request
+from orchestrator.inputs.plugins.catalogue import load_task
 from orchestrator.inputs.roster import resolve_robot
-from orchestrator.inputs.task_code import resolve_task
-from orchestrator.opening import open_run
+from orchestrator.runs.planning import plan_grid
 from orchestrator.store.steps import Store
-from orchestrator.transfer.plan import Plan
+from orchestrator.studies import STUDIES, open_run
 from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
 
@@ -30,15 +29,17 @@ def run_grid(
     out: str | Path = "runs/default",
     config: str | Path | None = None,
     address: str | None = None,
+    name: str | None = None,
+    trust_code: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
     """Do what `orchestrate full-grid` does, and return the results. A failed cell keeps its row.
 
     `settings` are the experiment's, as in `tasks="gutter"` or `train={"ppo": {"steps": 10**6}}`.
+    `sweep={"train.ppo.learning_rate": [1e-3, 3e-3]}` makes a setting an axis.
     """
     names = robots if robots is None or isinstance(robots, str) else [str(r) for r in robots]
-    experiment = resolve_experiment({"robots": names} | settings, Path(config) if config else None)
-    return run_plan(Plan(experiment), Store(out), address, command=[]).tables()["results"].rows
+    return _run("full-grid", {"robots": names} | settings, out, config, address, name, trust_code)
 
 
 def run_identify(
@@ -47,12 +48,25 @@ def run_identify(
     out: str | Path = "runs/default",
     config: str | Path | None = None,
     address: str | None = None,
+    name: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Do what `orchestrate identify` does, and return the results."""
-    experiment = resolve_identification({"env": env} | settings, Path(config) if config else None)
-    run_plan(IdentifyPlan(experiment), Store(out), address, command=[])
-    return load_results(out)
+    return _run("identify", {"env": env} | settings, out, config, address, name, False)
+
+
+def _run(
+    study: str,
+    settings: dict[str, Any],
+    out: str | Path,
+    config: str | Path | None,
+    address: str | None,
+    name: str | None,
+    trust_code: bool,
+) -> pd.DataFrame:
+    request = Request(settings, user_path(config) if config else None)
+    plan = plan_grid(STUDIES[study], request, name, out, trust_code)
+    return run_plan(plan, Store(out), address, command=[]).tables()["results"].rows
 
 
 def load_results(run: str | Path, table: str = "results") -> pd.DataFrame:
@@ -61,7 +75,15 @@ def load_results(run: str | Path, table: str = "results") -> pd.DataFrame:
     return tables[choose("table", table, tables)].rows
 
 
-def load_policy(run: str | Path, task: str, source: str, target: str, **choices: Any) -> "Policy":
+def load_policy(
+    run: str | Path,
+    task: str,
+    source: str,
+    target: str,
+    *,
+    trust_code: bool = False,
+    **choices: Any,
+) -> "Policy":
     """`source`'s module between `target`'s bases.
 
     `choices` may be `method`, `alignment`, `delay_s`, `delay_mode`, `stage` and `seed`.
@@ -70,9 +92,10 @@ def load_policy(run: str | Path, task: str, source: str, target: str, **choices:
 
     opened = Run.open(run)
     (key,) = Selection(task, source, target, **choices).cells(opened)["key"]
-    return StepInputs.of(opened.store, opened.manifests[key]).policy
+    with StepInputs.of(opened.store, opened.manifests[key], trust_code) as given:
+        return given.policy
 
 
 def make_env(task: str, robot: str | Path = "panda", delay: float = 0.0) -> ArmEnv:
     """A Gymnasium environment. `task` and `robot` are spelled as on the command line."""
-    return ArmEnv(resolve_task(task).load(), place(resolve_robot(str(robot)).arm), delay)
+    return ArmEnv(load_task(task), place(resolve_robot(str(robot)).arm), delay)

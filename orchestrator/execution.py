@@ -6,13 +6,13 @@ from pathlib import Path
 from orchestrator.engine.frontier import Frontier
 from orchestrator.engine.plan import Planned
 from orchestrator.engine.progress import show_progress
+from orchestrator.engine.step import Output
 from orchestrator.errors import BadInputError, StoreError
 from orchestrator.runs.grid_record import GridRecord
 from orchestrator.runs.publishing import publish, save_tables
 from orchestrator.runs.recording import make_latest, record_grid
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.tensorboard import save_curves
-from orchestrator.store.steps import Manifest, Store
+from orchestrator.store.steps import Store
 from orchestrator.studies import PUBLISHED, run_of
 
 #: An output found damaged while the grid runs is rebuilt in another round, up to this many.
@@ -22,9 +22,8 @@ _ROUNDS = 3
 def run_plan(plan: Planned, store: Store, address: str | None, command: list[str]) -> StoredRun:
     """Compute the steps that the store lacks. Ray is not started if there are none."""
     record = _record(store, GridRecord.of(plan, command))
-    for key, parquet in plan.imports.items():
-        files = {"reaching.parquet": parquet}
-        store.commit(Manifest.of(plan.steps[key], {}, files, {}), files)
+    for key, files in plan.uploads.items():
+        store.commit(plan.steps[key].manifest({}, Output(files, {})), files)
     frontier = Frontier(plan.steps, store)
     if frontier.finished:
         make_latest(store, record)
@@ -39,9 +38,7 @@ def run_plan(plan: Planned, store: Store, address: str | None, command: list[str
                 with contextlib.suppress(StoreError):
                     save_tables(run_of(store, record))
                 raise
-    run = _publish(store, record)
-    save_curves(run)
-    return run
+    return _publish(store, record)
 
 
 def add_finished_grid(store: Store, record: GridRecord) -> StoredRun:

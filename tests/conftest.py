@@ -53,7 +53,7 @@ def smoke(tmp_path_factory):
         *("full-grid", "--preset", "smoke", "--out", "run", "--delays", "0,0.3", "--finetune"),
         *("--robots", f"{ODD_NAMES[0]}=panda,{ODD_NAMES[1]}=braccio,{ODD_NAMES[2]}=arm.urdf"),
         *("--sources", ODD_NAMES[0], "--tasks", "gutter,follow_path:FollowPath"),
-        *("--set", "studies.along_training=true", "--set", "studies.latent_sizes=2,6"),
+        *("--set", "studies.along_training=true"),
     ]
     trace = folder.parent / "network.trace"
     tracer = ["strace", "-f", "-qq", "--seccomp-bpf", "-e", "trace=bind,connect", "-o", str(trace)]

@@ -36,6 +36,15 @@ def in_process(capsys, *arguments):
     return stop.value.code, *capsys.readouterr()
 
 
+def planned(*assignments, study="full-grid", config=None, sweeps=(), **flags):
+    """The plan that a command would make."""
+    from orchestrator.inputs.configuration import Request
+    from orchestrator.runs.planning import plan_grid
+    from orchestrator.studies import STUDIES
+
+    return plan_grid(STUDIES[study], Request(flags, config, assignments, sweeps))
+
+
 def require(program):
     """A missing program skips the test, but never in CI."""
     if not (path := shutil.which(program)):

@@ -5,10 +5,10 @@ import re
 
 import pytest
 import typer
+from orchestrator.configuration import resolve_experiment, resolve_identification
 
 from envs.data import Data
 from orchestrator.cli import app
-from orchestrator.configuration import resolve_experiment, resolve_identification
 from orchestrator.identify import results as identify
 from orchestrator.transfer.results import COLUMNS
 from tests.support import ROOT

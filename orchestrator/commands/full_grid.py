@@ -4,8 +4,13 @@ from typing import Annotated
 
 import typer
 
+from envs.tasks import TASK_CLASSES
 from orchestrator.commands import studies
 from orchestrator.commands.studies import option
+from pipelines.aligners import ALIGNERS
+from pipelines.methods import METHODS
+
+_listed = ", ".join
 
 
 def full_grid(
@@ -16,12 +21,10 @@ def full_grid(
     sources: Annotated[str | None, option("The robots to train on.", "all")] = None,
     tasks: Annotated[
         str | None,
-        option("pick-place, peg-insertion, ball-catch, gutter or MODULE:CLASS.", "all built in"),
+        option(f"{_listed(TASK_CLASSES)} or MODULE:CLASS.", "the set-up's own"),
     ] = None,
-    methods: Annotated[
-        str | None, option("latent, cartesian, bam, scratch, naive.", "latent")
-    ] = None,
-    align: Annotated[str | None, option("time, dtw.", "time")] = None,
+    methods: Annotated[str | None, option(f"{_listed(METHODS)} or MODULE:CLASS.", "latent")] = None,
+    align: Annotated[str | None, option(f"{_listed(ALIGNERS)} or MODULE:CLASS.", "time")] = None,
     delays: Annotated[str | None, option("Seconds, in steps of 0.1 up to 1.", "per task")] = None,
     delay_modes: Annotated[
         str | None, option("unaware, aware, history.", "unaware,history")
@@ -35,9 +38,17 @@ def full_grid(
     preset: studies.Preset = None,
     config: studies.Config = None,
     assignments: studies.Assignments = None,
+    sweeps: studies.Sweeps = None,
+    name: studies.Name = None,
     out: studies.Out = "runs/default",
     address: studies.Address = None,
     dry_run: studies.DryRun = False,
+    trust_code: Annotated[
+        bool,
+        typer.Option(
+            "--trust-code", help="Run the code that the run has stored of a module you lack."
+        ),
+    ] = False,
 ) -> None:
     """Train task modules and evaluate every source, target and delay. Stored steps are reused."""
     flags = {
@@ -45,8 +56,6 @@ def full_grid(
         **{"delay_modes": delay_modes, "seeds": seeds, "seed": seed, "episodes": episodes},
         **{"finetune": finetune, "preset": preset, "sources": sources},
     }
-    from orchestrator.configuration import resolve_experiment
-    from orchestrator.transfer.plan import Plan
-
-    plan = Plan(resolve_experiment(flags, config, assignments or ()))
-    studies.carry_out(plan, out, address, dry_run)
+    studies.carry_out(
+        "full-grid", flags, config, assignments, sweeps, name, out, address, dry_run, trust_code
+    )

@@ -27,6 +27,8 @@ def identify(
     preset: studies.Preset = None,
     config: studies.Config = None,
     assignments: studies.Assignments = None,
+    sweeps: studies.Sweeps = None,
+    name: studies.Name = None,
     out: studies.Out = "runs/default",
     address: studies.Address = None,
     dry_run: studies.DryRun = False,
@@ -37,8 +39,4 @@ def identify(
         **{"embedding_dims": embedding_dims, "methods": methods, "simulators": simulators},
         **{"seeds": seeds, "seed": seed, "episodes": episodes, "preset": preset},
     }
-    from orchestrator.configuration import resolve_identification
-    from orchestrator.identify.plan import IdentifyPlan
-
-    plan = IdentifyPlan(resolve_identification(flags, config, assignments or ()))
-    studies.carry_out(plan, out, address, dry_run)
+    studies.carry_out("identify", flags, config, assignments, sweeps, name, out, address, dry_run)

@@ -17,8 +17,8 @@ def report(
     figure_format: Annotated[str, typer.Option(help="pdf, svg or png.")] = "pdf",
 ) -> None:
     """Write the run as one HTML file that works offline."""
-    from orchestrator.opening import open_run
     from orchestrator.report.page import figure_files, report_html
+    from orchestrator.studies import open_run
 
     figure_format = choose("figure format", figure_format, ["pdf", "svg", "png"])
     run = open_run(location)

@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import Callable
 
-from orchestrator.engine.step import TRIAL_STAGES, Step
+from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Outcome
 from orchestrator.store.steps import Store
 
@@ -23,7 +23,7 @@ class Frontier:
         self._store = store
         self._lock = threading.Lock()
         self._ready: dict[bool, deque[Step]] = {False: deque(), True: deque()}
-        self._unreleased_trials = sum(step.stage in TRIAL_STAGES for step in steps.values())
+        self._unreleased_trials = sum(step.trial for step in steps.values())
         self._waiting = {key: set(step.inputs.values()) for key, step in steps.items()}
         self._dependents = defaultdict(list)
         for key, inputs in self._waiting.items():
@@ -75,8 +75,7 @@ class Frontier:
                 self._release(dependent)
 
     def _release(self, step: Step) -> None:
-        trial = step.stage in TRIAL_STAGES
-        self._unreleased_trials -= trial
+        self._unreleased_trials -= step.trial
         inputs = {key: self.outcomes[key] for key in step.inputs.values()}
         made_from, fingerprint = self._stored.get(step.key, (None, ""))
         if failed := [key for key, outcome in inputs.items() if outcome.error]:
@@ -89,7 +88,7 @@ class Frontier:
         else:
             if made_from is not None:
                 self._store.withdraw(step.key)
-            self._ready[trial].append(step)
+            self._ready[step.trial].append(step)
 
 
 #: How the error of a step begins when it could not start because another had failed.

@@ -1,47 +1,88 @@
-"""What the scheduler and the run's record need of a plan, whichever study it is of."""
+"""The steps and rows of one grid, whichever study it is of."""
 
-from typing import Any, ClassVar, Literal
+from collections.abc import Iterable
+from typing import Any
 
-from envs.data import Data
+from orchestrator.engine.code_digest import module_digests
+from orchestrator.engine.stage import Settings, Stage
 from orchestrator.engine.step import Step
-from orchestrator.errors import BadInputError
-
-Study = Literal["full-grid", "identify"]
-LARGEST_GRID = 100_000
+from orchestrator.store.digests import json_digest
 
 
 class Planned:
-    """`steps` is in an order that puts every step after its inputs."""
+    """A study's planner fills it, once for each point of a sweep."""
 
-    study: ClassVar[Study]
-
-    def __init__(self, experiment: Data) -> None:
-        self.settings = experiment.model_dump()
-        self.steps: dict[str, Step] = {}
+    def __init__(self, study: str, name: str | None = None) -> None:
+        self.study = study
         #: What `--name` gave.
-        self.name: str | None = None
-        #: The values of each swept setting, by its dotted key. `settings` holds the first ones.
+        self.name = name
+        #: The values of each swept setting, by its dotted key.
         self.sweep: dict[str, list[Any]] = {}
+        #: All the settings at each point of the sweep.
+        self.points: list[dict[str, Any]] = []
+        #: The swept values of the point that is being planned.
+        self.point: dict[str, Any] = {}
+        #: By key, in an order that puts every step after its inputs.
+        self.steps: dict[str, Step] = {}
+        #: The files of the steps that the driver stores itself, by key.
+        self.uploads: dict[str, dict[str, bytes]] = {}
         #: The digest of each of our modules that the steps' keys cover.
         self.code: dict[str, str] = {}
         #: The axes of each row of the results, and the `key` of the step that fills it.
         self.cells: list[dict[str, Any]] = []
         #: What was left out of the grid, and why.
         self.notes: list[str] = []
-        #: The Parquet of each `import` step, which the driver stores itself.
-        self.imports: dict[str, bytes] = {}
+        #: What only the study knows how to read.
+        self.details: dict[str, Any] = {}
+        self._digests: dict[frozenset[str], str] = {}
 
-    def add(self, step: Step) -> str:
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.points[0]
+
+    def code_digest(self, modules: Iterable[str]) -> str:
+        """The digest of those modules and all of ours that they import."""
+        if (names := frozenset(modules)) not in self._digests:
+            self.code |= (digests := module_digests(names))
+            self._digests[names] = json_digest(digests)[:20]
+        return self._digests[names]
+
+    def add(
+        self,
+        stage: Stage[Settings],
+        settings: Settings,
+        inputs: dict[str, str],
+        label: str,
+        cost: float = 1.0,
+    ) -> str:
+        """Plan a step, unless the same one is planned already, and return its key."""
+        module = stage.run.__module__
+        step = Step(
+            stage.name,
+            settings.model_dump(mode="json"),
+            inputs,
+            label,
+            cost,
+            f"{module}:{stage.run.__name__}",
+            self.code_digest([module]),
+            stage.trial,
+            stage.trains,
+        )
         return self.steps.setdefault(step.key, step).key
 
-    def details(self) -> dict[str, Any]:
-        """The fields of a `GridRecord` that only this study fills."""
-        return {}
+    def upload(self, stage: str, checksum: str, files: dict[str, bytes], label: str) -> str:
+        """Plan a step whose files the driver has, such as a user's recordings."""
+        step = Step(stage, {"checksum": checksum}, label=label, cost=0)
+        self.uploads[step.key] = files
+        return self.steps.setdefault(step.key, step).key
 
+    def add_cell(self, **axes: Any) -> None:
+        self.cells.append(self.point | axes)
 
-def check_size(cells: int, axes: str) -> None:
-    if cells > LARGEST_GRID:
-        raise BadInputError(
-            f"the grid has up to {cells:,} cells and the limit is {LARGEST_GRID:,};"
-            f" ask for fewer {axes} at a time"
-        )
+    def add_detail(self, table: str, **row: Any) -> None:
+        """Add a row to one of the study's further tables."""
+        self.details.setdefault(table, []).append(self.point | row)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)

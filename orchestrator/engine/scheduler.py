@@ -43,7 +43,7 @@ def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
 def _physics_threads(frontier: Frontier) -> int:
     """More than one where there are fewer trainings than cores, which would otherwise idle."""
     left = (step for key, step in frontier.steps.items() if key not in frontier.outcomes)
-    trainings = sum(step.stage in ("train", "universal") for step in left)
+    trainings = sum(step.trains for step in left)
     cores = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
     return max(1, min(sum(cores) // max(trainings, 1), max(cores), _MOST_THREADS))
 

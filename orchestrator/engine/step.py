@@ -1,59 +1,56 @@
 """A unit of work, and the key that its output is stored under."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-#: Raise a stage's version whenever the same settings and inputs would give another output. That
-#: includes changes to the scenes, the tasks and the networks that it uses.
-STAGE_VERSIONS = {
-    "mount": 1,
-    "import": 1,
-    "record": 2,
-    "found": 2,
-    "join": 2,
-    "train": 3,
-    "transplant": 1,
-    "finetune": 3,
-    "evaluate": 3,
-    "along-training": 3,
-    "universal": 3,
-    "identifier": 1,
-    "assess": 1,
-    "relevance": 1,
-}
-
-#: The stages that run as Tune trials. The others are Ray tasks.
-TRIAL_STAGES = ("finetune", "evaluate", "assess", "relevance")
+from orchestrator.store.digests import json_digest
+from orchestrator.store.steps import Manifest
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+class Output(NamedTuple):
+    """What a step makes: files by their names, and a few numbers for the tables."""
 
-
-def json_digest(value: Any) -> str:
-    return digest(json.dumps(value, sort_keys=True).encode())
+    files: dict[str, bytes]
+    figures: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Step:
+    """One call of a stage. Its key covers its settings, its inputs and its code."""
+
     stage: str
     settings: dict[str, Any]
     #: The keys of the steps whose outputs it reads, by the part that each plays.
     inputs: dict[str, str] = field(default_factory=dict)
-    #: For people; it is not part of the key.
+    #: For people.
     label: str = ""
     #: A guess at the seconds of one core that it takes, for the time remaining.
     cost: float = 1.0
+    #: Where its `Stage` is, as `module:name`, and the digest of that module's code.
+    definition: str = ""
+    code: str = ""
+    #: See `Stage`.
+    trial: bool = False
+    trains: bool = False
 
     @cached_property
     def key(self) -> str:
-        identity = [STAGE_VERSIONS[self.stage], self.settings, self.inputs]
-        return f"{self.stage}-{json_digest(identity)[:20]}"
+        return f"{self.stage}-{json_digest([self.code, self.settings, self.inputs])[:20]}"
 
-
-class Output(NamedTuple):
-    files: dict[str, bytes]
-    figures: dict[str, Any]
+    def manifest(
+        self, input_fingerprints: dict[str, str], output: Output, **costs: Any
+    ) -> Manifest:
+        """The record that commits `output` as this step's."""
+        return Manifest(
+            key=self.key,
+            stage=self.stage,
+            label=self.label,
+            settings=self.settings,
+            inputs=self.inputs,
+            code=self.code,
+            input_fingerprints=input_fingerprints,
+            files=Manifest.checksums(output.files),
+            figures=output.figures,
+            **costs,
+        )

@@ -2,20 +2,21 @@
 
 import dataclasses
 import json
+import pkgutil
 import resource
 import sys
 import time
 import traceback
-from functools import cache
 from typing import NamedTuple
 
 from envs.simulation.batch import PHYSICS_THREADS
-from orchestrator.engine.step import Step
+from orchestrator.engine.checkpoints import StoredCheckpoints
+from orchestrator.engine.code_digest import check_code
+from orchestrator.engine.stage import Stage, StepContext
+from orchestrator.engine.step import Output, Step
+from orchestrator.engine.versions import package_versions
 from orchestrator.errors import DamagedError, StoreError
-from orchestrator.runs.grid_record import package_versions
 from orchestrator.store.steps import Manifest, Store
-
-_versions = cache(package_versions)
 
 
 class Outcome(NamedTuple):
@@ -31,7 +32,7 @@ class Outcome(NamedTuple):
 
 def job_of(step: Step) -> str:
     """The step as text, which is all that a worker needs besides the store."""
-    return json.dumps({"key": step.key, "step": dataclasses.asdict(step)})
+    return json.dumps(dataclasses.asdict(step))
 
 
 def perform(store: Store, job: str, threads: int = 1) -> Outcome:
@@ -47,19 +48,13 @@ def perform(store: Store, job: str, threads: int = 1) -> Outcome:
 
 
 def _perform(store: Store, job: str) -> Manifest:
-    from orchestrator.engine.checkpoints import StoredCheckpoints
-    from orchestrator.transfer.stages import run_stage
-    from orchestrator.transfer.step_inputs import StepInputs
-
     started, cpu_started = time.monotonic(), time.process_time()
-    asked = json.loads(job)
-    step = Step(**asked["step"])
-    if step.key != asked["key"]:
-        raise RuntimeError("this node has another version of the orchestrator than the driver")
+    step = Step(**json.loads(job))
+    check_code([step.definition.partition(":")[0]], step.code)
     if not store.storage.remote and not store.storage.files("grids"):
         raise StoreError(f"this node cannot see {store.storage.root}; use --out s3://bucket/prefix")
-    given = StepInputs(store, step.settings, step.inputs)
-    fingerprints = {manifest.key: manifest.fingerprint for manifest in given.manifests.values()}
+    context = StepContext(store, step.inputs)
+    fingerprints = {manifest.key: manifest.fingerprint for manifest in context.manifests.values()}
 
     def committed_elsewhere() -> Manifest | None:
         """By another driver, or by a worker that was lost before it could say so."""
@@ -68,20 +63,28 @@ def _perform(store: Store, job: str) -> Manifest:
 
     if manifest := committed_elsewhere():
         return manifest
-    checkpoints = StoredCheckpoints(store, step.key, sorted(fingerprints.values()))
-    files, figures = run_stage(step.stage, given, checkpoints)
+    context.checkpoints = StoredCheckpoints(store, step, sorted(fingerprints.values()))
+    output = run_step(step, context)
     if not (manifest := committed_elsewhere()):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        manifest = Manifest.of(
-            step,
+        manifest = step.manifest(
             fingerprints,
-            files,
-            figures,
+            output,
             wall_s=time.monotonic() - started,
             cpu_s=time.process_time() - cpu_started,
             peak_mb=peak / (2**20 if sys.platform == "darwin" else 2**10),
-            versions=_versions(),
+            versions=package_versions(),
         )
-        store.commit(manifest, files)
-    checkpoints.clear()
+        store.commit(manifest, output.files)
+    context.checkpoints.clear()
     return manifest
+
+
+def run_step(step: Step, context: StepContext) -> Output:
+    """Call the step's stage, on one thread so that its numbers do not depend on the machine."""
+    import torch
+
+    torch.set_num_threads(1)
+    stage: Stage = pkgutil.resolve_name(step.definition)
+    with context:
+        return stage.run(stage.settings_type.model_validate(step.settings), context)

@@ -3,16 +3,19 @@
 import math
 
 from envs.plants import hopper
+from envs.plants.family import HOPPER, parameters_of
 from envs.plants.plant import Parameter, Range
-from envs.plants.varied import HOPPER, parameters_of
+from envs.task import Task
 from orchestrator.errors import BadInputError, choose
 
 Ranges = tuple[tuple[str, Range], ...]
 
 
-def parameter_sets(env: str, items: tuple[str, ...] | None) -> list[Ranges]:
+def parameter_sets(
+    env: str, task: type[Task] | None, items: tuple[str, ...] | None
+) -> list[Ranges]:
     """Beside sizes, a name only changes that parameter's range."""
-    parameters = parameters_of(env)
+    parameters = parameters_of(task)
     known = hopper.SETS if env == HOPPER else (len(parameters),)
     items = items or (str(5 if env == HOPPER else len(parameters)),)
     sizes = [int(choose("set of parameters", i, map(str, known))) for i in items if i.isdecimal()]

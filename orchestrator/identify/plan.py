@@ -2,19 +2,22 @@
 
 from importlib.util import find_spec
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
+from envs.plants.family import HOPPER
 from envs.plants.hopper import Hopper
-from envs.plants.varied import HOPPER
-from envs.tasks import TASKS
-from orchestrator.engine.plan import Planned, check_size
-from orchestrator.engine.step import Step
-from orchestrator.errors import BadInputError, choose
+from envs.tasks import DEFAULT_TASKS
+from orchestrator.engine.plan import Planned
+from orchestrator.engine.stage import Stage
+from orchestrator.errors import BadInputError, choose, plain
+from orchestrator.identify import stages
 from orchestrator.identify.parameter_sets import Ranges, parameter_sets
-from orchestrator.identify.settings import IdentifyExperiment
-from orchestrator.inputs.roster import resolve_robot
-from orchestrator.inputs.task_code import resolve_task
-from orchestrator.transfer.plan import check_fitness
+from orchestrator.identify.settings import ARM_TASK, PRESETS, IdentifyExperiment
+from orchestrator.inputs.configuration import Layer
+from orchestrator.inputs.fleet import Fleet
+from orchestrator.inputs.plugins.catalogue import Catalogue
+from orchestrator.inputs.plugins.plugin import TASK
+from orchestrator.runs.planning import Planner
 
 #: What each method's policy sees. `up-osi` is the oracle's policy, told an estimate.
 _CONTEXTS = {
@@ -28,103 +31,96 @@ _CONTEXTS = {
 _TRAINING_COST, _PLAYING_COST = 4e-5, {"mujoco": 3e-5, "dart": 3e-4}
 
 
-class Cell(NamedTuple):
-    env: str
-    method: str
-    n_params: int
-    n_dummies: int
-    embedding_dim: int | None
-    seed: int
-    simulator: str = ""
-    #: The identifier's rounds of training so far.
-    osi_round: int | None = None
-    key: str = ""
+class IdentifyPlan(Planner):
+    Settings = IdentifyExperiment
+    presets = PRESETS
 
+    @classmethod
+    def defaults(cls, given: Layer) -> list[Layer]:
+        return [] if plain(str(given.get("env", HOPPER))) == HOPPER else [ARM_TASK]
 
-class IdentifyPlan(Planned):
-    study = "identify"
-
-    def __init__(self, experiment: IdentifyExperiment) -> None:
-        super().__init__(experiment)
-        self.experiment = experiment
-        self._env = choose("env", experiment.env, [HOPPER, *TASKS])
-        self._length = Hopper.steps if self._env == HOPPER else TASKS[self._env].steps
-        self._relevance: list[Cell] = []
-        sets = parameter_sets(self._env, experiment.params)
-        variants = [
+    def __init__(
+        self, settings: IdentifyExperiment, plan: Planned, catalogue: Catalogue, fleet: Fleet
+    ) -> None:
+        super().__init__(settings, plan, catalogue, fleet)
+        self.experiment = settings
+        self._env = choose("env", settings.env, [HOPPER, *DEFAULT_TASKS["thesis"]])
+        self._task = (
+            None if self._env == HOPPER else catalogue.choose(catalogue.find(TASK, self._env), {})
+        )
+        task = self._task.loaded if self._task else None
+        self._length = (task or Hopper).steps
+        self._sets = parameter_sets(self._env, task, settings.params)
+        self._variants = [
             (method, size)
-            for method in experiment.methods
-            for size in (experiment.embedding_dims if method == "embedded" else (None,))
+            for method in settings.methods
+            for size in (settings.embedding_dims if method == "embedded" else (None,))
         ]
-        tests = len(experiment.simulators) * experiment.identifier.rounds
-        check_size(len(sets) * len(variants) * experiment.seeds * tests, "seeds or sets")
-        self._check_simulators()
-        self._robot = self._mount()
-        seeds = range(experiment.seed, experiment.seed + experiment.seeds)
-        for seed, ranges, (method, size) in product(seeds, sets, variants):
-            dummies = experiment.dummy_params
-            self._plan(Cell(self._env, method, len(ranges) + dummies, dummies, size, seed), ranges)
-
-    def details(self) -> dict[str, Any]:
-        return {"relevance": [cell._asdict() for cell in self._relevance]}
-
-    def _check_simulators(self) -> None:
-        if "dart" in self.experiment.simulators:
-            if self._env != HOPPER:
+        if "dart" in settings.simulators:
+            if task:
                 raise BadInputError(f"only the Hopper runs in DART; {self._env} needs mujoco")
             if not find_spec("dartpy"):
                 raise BadInputError("DART is not installed; install the `dart` extra, or dartpy")
 
-    def _mount(self) -> dict[str, str]:
-        if self._env == HOPPER:
-            return {}
-        robot = resolve_robot(self.experiment.robot)
-        if robot.arm.planar and not TASKS[self._env].planar:
-            raise BadInputError(f"{self._env} needs more than the two joints of {robot.name}")
-        check_fitness(robot, [resolve_task(self._env)])
-        return {"robot": self.add(robot.mounting())}
+    @property
+    def size(self) -> int:
+        experiment = self.experiment
+        tests = len(experiment.simulators) * experiment.identifier.rounds
+        return len(self._sets) * len(self._variants) * experiment.seeds * tests
 
-    def _plan(self, cell: Cell, ranges: Ranges) -> None:
-        experiment, method = self.experiment, cell.method
-        family = {"env": cell.env, "ranges": ranges, "dummies": cell.n_dummies}
-        inputs = dict(self._robot)
+    def expand(self) -> None:
+        experiment, inputs = self.experiment, {}
+        self.plan.details.setdefault("relevance", [])
+        if self._task:
+            robot = self.fleet.robot(experiment.robot)
+            if not self.fleet.able([robot], self._task):
+                return
+            inputs["robot"] = self.fleet.mount(robot)
+        seeds = range(experiment.seed, experiment.seed + experiment.seeds)
+        for seed, ranges, (method, size) in product(seeds, self._sets, self._variants):
+            self._plan_policy(method, size, ranges, seed, dict(inputs))
 
-        def step(stage: str, name: str, cost: float, **settings: Any) -> str:
-            size = f" {cell.embedding_dim}" if cell.embedding_dim else ""
-            label = (
-                f"{cell.env}, {cell.n_params} parameters, seed {cell.seed}: {method}{size}{name}"
+    def _plan_policy(
+        self, method: str, size: int | None, ranges: Ranges, seed: int, inputs: dict[str, str]
+    ) -> None:
+        experiment, dummies = self.experiment, self.experiment.dummy_params
+        count, task = len(ranges) + dummies, self._task.plugin if self._task else None
+        axes = {"env": self._env, "method": method, "n_params": count, "n_dummies": dummies}
+        axes |= {"embedding_dim": size, "seed": seed}
+        variant = f"{method} {size}" if size else method
+
+        def add(stage: Stage[Any], label: str, cost: float, **own: Any) -> str:
+            settings = stage.settings_type(
+                task=task, ranges=ranges, dummies=dummies, seed=seed, **own
             )
-            if stage == "universal":
-                label = label.replace("up-osi", "oracle")
-            settings |= {"family": family, "seed": cell.seed}
-            return self.add(Step(stage, settings, dict(inputs), label, cost))
+            label = f"{self._env}, {count} parameters, seed {seed}: {label}"
+            return self.plan.add(stage, settings, dict(inputs), label, cost)
 
-        inputs["module"] = step(
-            "universal",
-            "",
+        inputs["module"] = add(
+            stages.universal,
+            variant.replace("up-osi", "oracle"),
             experiment.policy.ppo.steps * _TRAINING_COST,
             context=_CONTEXTS[method],
-            policy=experiment.policy.model_dump(),
-            embedding=experiment.embedding.model_dump() if cell.embedding_dim else None,
-            embedding_dim=cell.embedding_dim or 0,
+            policy=experiment.policy,
+            embedding=experiment.embedding if size else None,
+            embedding_dim=size or 0,
         )
         episodes, played = experiment.episodes, experiment.episodes * self._length
-        if cell.embedding_dim:
-            cost = (cell.n_params + 1) * played * _PLAYING_COST["mujoco"]
-            self._relevance.append(
-                cell._replace(key=step("relevance", "", cost, episodes=episodes))
-            )
+        if size:
+            cost = (count + 1) * played * _PLAYING_COST["mujoco"]
+            key = add(stages.relevance, variant, cost, episodes=episodes)
+            self.plan.add_detail("relevance", **axes, key=key)
         rounds: list[int | None] = [None]
         if method in ("up-osi", "embedded"):
             osi = experiment.identifier
             steps = osi.episodes * min(osi.episode_steps, self._length)
             cost = osi.rounds * (steps * _TRAINING_COST + osi.steps * 1e-3)
-            inputs["identifier"] = step("identifier", "", cost, identifier=osi.model_dump())
+            inputs["identifier"] = add(stages.identifier, variant, cost, identifier=osi)
             rounds = list(range(1, osi.rounds + 1))
         for simulator, number in product(experiment.simulators, rounds):
-            name = f", {simulator}" + (f", round {number}" if number else "")
+            label = f"{variant}, {simulator}" + (f", round {number}" if number else "")
             cost = 0.2 + played * _PLAYING_COST[simulator]
-            key = step("assess", name, cost, simulator=simulator, round=number, episodes=episodes)
-            self.cells.append(
-                cell._replace(simulator=simulator, osi_round=number, key=key)._asdict()
+            key = add(
+                stages.assess, label, cost, simulator=simulator, round=number, episodes=episodes
             )
+            self.plan.add_cell(**axes, simulator=simulator, osi_round=number, key=key)

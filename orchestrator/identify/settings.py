@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from envs.data import Data
-from envs.plants.varied import HOPPER, Simulator
-from orchestrator.errors import plain
-from orchestrator.transfer.settings import Distinct, Keyword, Listed, Names, Preset
+from envs.plants.family import Simulator
+from orchestrator.inputs.fields import Distinct, Keyword, Listed, Names, Preset
 from pipelines.identify.settings import IdentifierSettings, PolicySettings
 from rllib_models.settings import EmbeddingSettings
 
@@ -40,7 +39,7 @@ class IdentifyExperiment(Data, coerce_numbers_to_str=True):
     identifier: IdentifierSettings = IdentifierSettings()
 
 
-_PRESETS: dict[str, dict[str, Any]] = {
+PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
     "smoke": {
         "episodes": 3,
@@ -54,7 +53,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 #: An arm's episodes are short, its steps long, and its moves fine.
-_ARM_TASK = {
+ARM_TASK = {
     "policy": {
         "module": {"initial_log_std": -1.4},
         "ppo": {
@@ -64,13 +63,3 @@ _ARM_TASK = {
     },
     "identifier": {"episodes": 200, "steps": 1500},
 }
-
-
-def identify_defaults(preset: str, given: dict[str, Any]) -> list[dict[str, Any]]:
-    """The layers under what the user gave."""
-    on_arm = plain(str(given.get("env", HOPPER))) != HOPPER
-    return [
-        {"policy": PolicySettings().model_dump()},
-        _ARM_TASK if on_arm else {},
-        _PRESETS[preset],
-    ]

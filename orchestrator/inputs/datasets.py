@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from envs.robots.arm import Arm
 from envs.robots.description import Mesh
 from envs.simulation.reaching import reaching_goals, reaching_seconds
-from orchestrator.engine.step import digest
 from orchestrator.errors import BadInputError
+from orchestrator.store.digests import digest
 from orchestrator.store.steps import Stored, check_format
 from orchestrator.store.tables import from_parquet, to_parquet
 from pipelines.alignment.recording import Recording

@@ -3,14 +3,13 @@
 import dataclasses
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from envs.robots.arm import Arm, builtin_arm, builtin_arm_names
 from envs.robots.description import Mesh
-from orchestrator.engine.step import Step
-from orchestrator.errors import BadInputError, plain, unknown
+from orchestrator.errors import BadInputError, plain, unknown, user_path
 from orchestrator.inputs.datasets import Dataset, read_dataset
 from orchestrator.inputs.robot_files import read_robot_file
 
@@ -18,7 +17,7 @@ MOST_ROBOTS = 100
 
 
 @dataclass(frozen=True)
-class Entrant:
+class GridRobot:
     """A robot of a grid. Its name is only a label: the store knows it by its content."""
 
     name: str
@@ -28,23 +27,26 @@ class Entrant:
     meshes: tuple[Mesh, ...] = field(default=(), compare=False)
     path: Path | None = field(default=None, compare=False)
 
-    def mounting(self) -> Step:
-        return Step("mount", {"arm": self.arm.model_dump()}, label=self.name)
 
+def resolve_robot(given: str, arguments: Mapping[str, str] | None = None) -> GridRobot:
+    """A built-in arm, a description file or a dataset's folder, with or without `NAME=`.
 
-def resolve_robot(given: str) -> Entrant:
-    """A built-in arm, a description file or a dataset's folder, with or without `NAME=`."""
+    A dataset wins over a built-in arm of the same name, which is then `built-in:NAME`. `arguments`
+    are for a xacro file.
+    """
     name, what = _split(given.strip())
-    path = Path(what).expanduser()
-    if plain(what) in builtin_arm_names():
-        return Entrant(name or plain(what), builtin_arm(plain(what)))
+    path, built_in = user_path(what), plain(what).removeprefix("built-in:")
+    if built_in in builtin_arm_names() and not (path / "dataset.json").exists():
+        return GridRobot(name or built_in, builtin_arm(built_in))
     if path.is_dir():
         dataset = read_dataset(path)
-        return Entrant(name or path.resolve().name, dataset.arm, dataset, dataset.meshes, path)
+        return GridRobot(name or path.resolve().name, dataset.arm, dataset, dataset.meshes, path)
     if not path.exists():
         raise unknown("robot", what, [*builtin_arm_names(), "or the path of a URDF or MJCF file"])
-    described = read_robot_file(path)
-    return Entrant(name or path.name.partition(".")[0], described.arm, None, described.meshes, path)
+    described = read_robot_file(path, None, arguments or {})
+    return GridRobot(
+        name or path.name.partition(".")[0], described.arm, None, described.meshes, path
+    )
 
 
 def _split(given: str) -> tuple[str, str]:
@@ -57,7 +59,7 @@ def _split(given: str) -> tuple[str, str]:
     return next(real, splits[-1])
 
 
-def resolve_robots(given: Sequence[str]) -> list[Entrant]:
+def resolve_robots(given: Sequence[str]) -> list[GridRobot]:
     """Files that would share a name get their folder's name, or their suffix, added to it."""
     if len(given) > MOST_ROBOTS:
         raise BadInputError(f"{len(given)} robots were given, and the limit is {MOST_ROBOTS}")
@@ -69,7 +71,7 @@ def resolve_robots(given: Sequence[str]) -> list[Entrant]:
             if robot.path and not fixed[i] and uses[plain(robot.name)] > 1:
                 longer = "/".join(robot.path.resolve().parts[-depth:])
                 robots[i] = dataclasses.replace(robot, name=longer)
-    for name, count in (Counter(plain(robot.name) for robot in robots) + Counter(["bam"])).items():
+    for name, count in Counter(plain(robot.name) for robot in robots).items():
         if count > 1:
             raise BadInputError(f"two robots are named {name!r}; tell them apart with NAME=FILE")
     return robots

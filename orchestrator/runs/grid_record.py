@@ -1,28 +1,17 @@
 """What a run remembers of a grid that was asked for, so that later commands need not plan it."""
 
-import platform
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from pydantic import model_validator
 
-from orchestrator.engine.step import json_digest
+from orchestrator.engine.versions import package_versions
 from orchestrator.runs.grid_names import check_name, readable_name
+from orchestrator.store.digests import json_digest
 from orchestrator.store.steps import Stored
 
 if TYPE_CHECKING:
     from orchestrator.engine.plan import Planned
-
-_PACKAGES = (
-    "skill-transfer-orchestrator ray torch mujoco gymnasium numpy scipy pandas pyarrow tslearn"
-)
-
-
-def package_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {
-        name: version(name) for name in _PACKAGES.split()
-    }
 
 
 class GridRecord(Stored):
@@ -71,7 +60,7 @@ class GridRecord(Stored):
             notes=plan.notes,
             steps={key: step.label for key, step in plan.steps.items()},
             cells=plan.cells,
-            details=plan.details(),
+            details=plan.details,
         )
 
     @property

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable, Sequence
 
-from orchestrator.engine.step import digest, json_digest
 from orchestrator.runs.stored_run import StoredRun
 from orchestrator.runs.study import Study
+from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.steps import FORMAT_VERSION
 from orchestrator.store.tables import to_parquet
 

@@ -11,7 +11,7 @@ class Study:
 
     #: The command that runs it.
     name: str
-    #: Its subclass of `Planned`, which is made from its settings.
+    #: Its subclass of `Planner`, which has its settings and plans its steps.
     plan: str
     #: Its subclass of `StoredRun`, which gives its tables.
     run: str

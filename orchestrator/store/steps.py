@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from orchestrator.engine.step import Step, digest, json_digest
 from orchestrator.errors import BadInputError, DamagedError
+from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.storage import Storage
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Stored(BaseModel):
@@ -32,12 +32,16 @@ def check_format(content: bytes, what: str) -> None:
 
 
 class Manifest(Stored):
+    """The record of a finished step."""
+
     key: str
     stage: str
     label: str
     settings: dict[str, Any]
     #: The keys of its inputs, by the part that each plays.
     inputs: dict[str, str]
+    #: The digest of the stage's code; empty in format 1.
+    code: str = ""
     #: The `fingerprint` that each of those had, by key.
     input_fingerprints: dict[str, str]
     #: The SHA-256 of each file, by its short name.
@@ -49,24 +53,8 @@ class Manifest(Stored):
     versions: dict[str, str] = {}
 
     @staticmethod
-    def of(
-        step: Step,
-        input_fingerprints: dict[str, str],
-        files: dict[str, bytes],
-        figures: dict[str, Any],
-        **costs: Any,
-    ) -> "Manifest":
-        return Manifest(
-            key=step.key,
-            stage=step.stage,
-            label=step.label,
-            settings=step.settings,
-            inputs=step.inputs,
-            input_fingerprints=input_fingerprints,
-            files={name: digest(content) for name, content in files.items()},
-            figures=figures,
-            **costs,
-        )
+    def checksums(files: dict[str, bytes]) -> dict[str, str]:
+        return {name: digest(content) for name, content in files.items()}
 
     @property
     def fingerprint(self) -> str:

@@ -11,11 +11,10 @@ from torch import Tensor
 
 from orchestrator.store.steps import FORMAT_VERSION
 from pipelines.training.trained import Trained
-from rllib_models.bases.vae import Vae, make_vae
+from rllib_models.bases.interface import Bases
 from rllib_models.identify.identifier import Identifier, IdentifierShape
 from rllib_models.identify.universal import UniversalPolicy, UniversalShape
 from rllib_models.policy.task_module import ModuleShape, TaskModule
-from rllib_models.settings import VaeSettings
 
 _MODULES: dict[str, tuple[Any, Any]] = {
     "TaskModule": (TaskModule, ModuleShape),
@@ -47,16 +46,14 @@ def _groups(tensors: dict[str, Tensor]) -> dict[str, dict[str, Tensor]]:
     return groups
 
 
-def vae_bytes(vae: Vae) -> bytes:
-    return _pack(vae.state_dict(), dof=vae.dof, settings=vae.settings.model_dump())
+def bases_bytes(bases: Bases) -> bytes:
+    # Tied weights are stored apart, as safetensors refuses tensors that share memory.
+    return _pack({name: tensor.clone() for name, tensor in bases.state_dict().items()})
 
 
-def load_vae(content: bytes) -> Vae:
-    tensors, description = _unpack(content)
-    with torch.random.fork_rng(devices=[]):
-        vae = make_vae(description["dof"], VaeSettings.model_validate(description["settings"]))
-    vae.load_state_dict(tensors)
-    return vae.requires_grad_(False)
+def load_bases(content: bytes) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The `state_dict`, for `Method.restore`, and the file's description."""
+    return _unpack(content)
 
 
 def trained_bytes(trained: Trained, resumable: bool = False) -> bytes:

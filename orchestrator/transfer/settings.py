@@ -1,46 +1,32 @@
 """Every setting of a grid. One model serves the command line, the docs and the run's record."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator
 
 from envs.data import Data
 from envs.episodes.delay import delay_steps
 from envs.workspace import CONTROL_PERIOD
-from orchestrator.errors import plain
-from pipelines.alignment.settings import Alignment, BasesSettings, RecordSettings
+from orchestrator.inputs.fields import Distinct, Keyword, Listed, Names, Preset
+from orchestrator.transfer.stages.training import DelayMode
+from pipelines.alignment.settings import BasesSettings, RecordSettings
 from pipelines.settings import EvaluationSettings
 from pipelines.training.settings import FinetuneSettings, TrainSettings
 
-Method = Literal["latent", "cartesian", "bam", "scratch", "naive"]
-DelayMode = Literal["unaware", "aware", "history"]
-Preset = Literal["smoke", "standard", "paper"]
-
-
-def _items(value: Any) -> Any:
-    """A list may be written with commas, and a list of one as its item."""
-    if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
-    return [value] if isinstance(value, int | float) else value
-
-
-def _keyword(value: Any) -> Any:
-    return plain(value) if isinstance(value, str) else value
-
-
-Keyword = BeforeValidator(_keyword)
-Listed = BeforeValidator(_items)
-Distinct = AfterValidator(lambda items: tuple(dict.fromkeys(items)))
 _Delay = Annotated[float, AfterValidator(lambda s: round(delay_steps(s) * CONTROL_PERIOD, 6))]
-Names = Annotated[tuple[str, ...], Field(min_length=1), Listed, Distinct]
 
 
 class Studies(Data):
     along_training: bool = Field(False, description="also test each check's module on every robot")
     episodes: int = Field(200, ge=1, le=10_000, description="episodes for each of those tests")
-    latent_sizes: Annotated[tuple[Annotated[int, Field(ge=2, le=64)], ...], Listed, Distinct] = (
-        Field((), description="also found the space with each of these sizes")
-    )
+    latent_sizes: Any = Field((), exclude=True)
+
+    @field_validator("latent_sizes")
+    @classmethod
+    def _is_now_a_sweep(cls, sizes: Any) -> tuple[()]:
+        if sizes:
+            raise ValueError("give these sizes as --sweep bases.vae.latent_size=2,4,6")
+        return ()
 
 
 class Experiment(Data):
@@ -48,12 +34,10 @@ class Experiment(Data):
     robots: Names = Field(("panda", "ur10", "braccio"), description="sources and targets")
     sources: Names | None = Field(None, description="the robots to train on; by default, all")
     tasks: Names | None = Field(None, description="by default, every built-in task")
-    methods: Annotated[
-        tuple[Annotated[Method, Keyword], ...], Field(min_length=1), Listed, Distinct
-    ] = Field(("latent",), description="how a module meets a robot")
-    align: Annotated[
-        tuple[Annotated[Alignment, Keyword], ...], Field(min_length=1), Listed, Distinct
-    ] = Field(("time",), description="how the `latent` method pairs states")
+    methods: Names = Field(("latent",), description="how a module meets a robot")
+    align: Names = Field(
+        ("time",), description="how methods that need recordings pair their states"
+    )
     delays: Annotated[tuple[_Delay, ...], Field(min_length=1), Listed, Distinct] | None = Field(
         None, description="seconds; by default, each task's own"
     )
@@ -71,7 +55,6 @@ class Experiment(Data):
         {"ur10": 1.0, "panda": 1.2, "braccio": 1.4},
         description="with `dtw`: how fast each robot reaches; 1 unless listed",
     )
-    freeze_naive: bool = Field(False, description="`naive` keeps the source's hidden layers fixed")
     record: RecordSettings = RecordSettings()
     bases: BasesSettings = BasesSettings()
     train: TrainSettings = TrainSettings()
@@ -135,8 +118,3 @@ PRESETS: dict[str, dict[str, Any]] = {
         "finetuning": {"steps": 3_000_000, "learning_rate": 3e-4},
     },
 }
-
-
-def grid_defaults(preset: str, _: dict[str, Any]) -> list[dict[str, Any]]:
-    """The layers under what the user gave."""
-    return [{"speeds": Experiment().speeds}, PRESETS[preset]]

@@ -1,42 +1,45 @@
-"""The part of a plan that gives each robot its bases: mounts, recordings and alignments."""
+"""The part of a plan that gives each robot its bases: recordings, and fits to a shared space."""
 
-from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
-from envs.simulation.reaching import reaching_goals, reaching_seconds
 from orchestrator.engine.plan import Planned
-from orchestrator.engine.step import Step
 from orchestrator.errors import BadInputError, plain, unknown
-from orchestrator.inputs.datasets import GOAL_SEED
-from orchestrator.inputs.roster import Entrant
+from orchestrator.inputs.datasets import GOAL_SEED, Dataset
+from orchestrator.inputs.fleet import Fleet
+from orchestrator.inputs.plugins.catalogue import Chosen
+from orchestrator.inputs.plugins.plugin import Plugin
+from orchestrator.inputs.roster import GridRobot
+from orchestrator.store.tables import from_parquet
 from orchestrator.transfer.settings import Experiment
-from pipelines.alignment.settings import BasesSettings
+from orchestrator.transfer.stages import fitting, recording
+from pipelines.alignment.recording import Recording
 
 #: Rough seconds of one core.
-_REACH_COST, _GRADIENT_STEP_COST = 1.3e-3, 8e-3
-#: Seconds by which a recorded reach may miss its time.
-_CLOCK_SLACK = 0.06
+_REACH_COST = 1.3e-3
+
+
+class Variant(NamedTuple):
+    """A method, with its aligner if it needs recordings."""
+
+    method: Chosen
+    #: The method whose bases it has; most often itself.
+    bases: Chosen
+    aligner: Chosen | None
+
+    @property
+    def alignment(self) -> str:
+        return self.aligner.name if self.aligner else ""
+
+    def __str__(self) -> str:
+        return f"{self.method.name}/{self.alignment}" if self.aligner else self.method.name
 
 
 class BodyKeys(NamedTuple):
-    """Where a step finds a robot and its bases."""
+    """Where a step finds a robot and its bases; see `OnRobot`."""
 
-    #: `joint`, `cartesian`, or which VAE of an alignment step: `first` or `second`.
-    kind: str
-    inputs: dict[str, str]
-
-
-class Fitted(NamedTuple):
-    """One robot's VAE in one latent space."""
-
-    robot: str
-    alignment: str
-    seed: int
-    latent_size: int
+    bases: Plugin
     side: str
-    key: str
+    inputs: dict[str, str]
 
 
 class SpacePlan:
@@ -45,144 +48,105 @@ class SpacePlan:
     """
 
     def __init__(
-        self,
-        experiment: Experiment,
-        founders: list[Entrant],
-        robots: list[Entrant],
-        plan: Planned,
+        self, experiment: Experiment, robots: list[GridRobot], plan: Planned, fleet: Fleet
     ) -> None:
-        if founders[0].arm == founders[1].arm or any(robot.arm.planar for robot in founders):
+        self._experiment, self._plan, self._fleet = experiment, plan, fleet
+        usual = experiment.founders == Experiment().founders
+        self._founders = [fleet.robot(f"built-in:{n}" if usual else n) for n in experiment.founders]
+        first, second = (robot.arm.without_looks() for robot in self._founders)
+        if first == second or first.planar or second.planar:
             raise BadInputError("founders must be two different arms with five joints or more")
-        names = {plain(robot.name) for robot in founders + robots} | set(Experiment().speeds)
+        names = {plain(robot.name) for robot in self._founders + robots} | set(Experiment().speeds)
         for name in experiment.speeds:
             if plain(name) not in names:
                 raise unknown("robot in speeds", name, sorted(names))
         self._speeds = {plain(name): speed for name, speed in experiment.speeds.items()}
-        self._experiment = experiment
-        self._founders = founders
-        self._add, self._imports = plan.add, plan.imports
-        self._mounts: dict[Entrant, str] = {}
-        self._fitted: dict[tuple[Entrant, str, int], Fitted] = {}
-        #: The founders' VAEs in the latent-size study.
-        self.latent_sizes: list[Fitted] = []
+        self._fitted: dict[tuple[str, str, int], BodyKeys] = {}
 
-    @property
-    def fitted(self) -> list[Fitted]:
-        return list(self._fitted.values())
-
-    def body(self, robot: Entrant, method: str, alignment: str, seed: int) -> BodyKeys:
-        inputs = {"robot": self._mount(robot)}
-        if method != "latent":
-            return BodyKeys("cartesian" if method in ("cartesian", "bam") else "joint", inputs)
-        if (robot, alignment, seed) not in self._fitted:
-            self._fitted[robot, alignment, seed] = self._fit(robot, alignment, seed)
-        fitted = self._fitted[robot, alignment, seed]
-        return BodyKeys(fitted.side, inputs | {"bases": fitted.key})
-
-    def flying_body(self) -> BodyKeys:
-        key = self._add(Step("mount", {"arm": None}, label="bam"))
-        return BodyKeys("cartesian", {"robot": key})
-
-    def plan_latent_sizes(self) -> None:
-        experiment = self._experiment
-        seeds = range(experiment.seed, experiment.seed + experiment.seeds)
-        for size, alignment, seed in product(
-            experiment.studies.latent_sizes, experiment.align, seeds
-        ):
-            if size % 2 and experiment.bases.vae.architecture == "tangent":
-                raise BadInputError(f"the tangent VAE needs even studies.latent_sizes, not {size}")
-            # The study is about the error, so no error is a failure.
-            vae = experiment.bases.vae.model_copy(update={"latent_size": size})
-            bases = experiment.bases.model_copy(update={"vae": vae, "largest_error": 1e9})
-            key = self._found(alignment, seed, bases)
-            self.latent_sizes += [
-                Fitted(robot.name, alignment, seed, size, side, key)
-                for robot, side in zip(self._founders, ("first", "second"), strict=True)
-            ]
-
-    def _mount(self, robot: Entrant) -> str:
-        if robot not in self._mounts:
-            self._mounts[robot] = self._add(robot.mounting())
-        return self._mounts[robot]
-
-    def _record(self, robot: Entrant, partner: Entrant, alignment: str, seed: int) -> str:
-        """A recording of `robot` at the goals that `partner`'s recording visits."""
-        record, warped = self._experiment.record, alignment == "dtw"
-        if robot.dataset:
-            _check_pairing(robot, partner, alignment)
-            step = Step("import", {"checksum": robot.dataset.checksum}, label=robot.name)
-            self._imports[step.key] = robot.dataset.parquet
-            return self._add(step)
-        seed = GOAL_SEED if partner.dataset else seed
-        settings = {
-            "trajectories": len(partner.dataset.durations)
-            if partner.dataset
-            else record.trajectories,
-            "seed": seed,
-            "speed": self._speeds.get(plain(robot.name), 1.0) if warped else 1.0,
-            "jitter": record.jitter if warped else 0.0,
-        }
-        label = f"{robot.name}, {alignment}, seed {seed}"
-        cost = record.trajectories * _REACH_COST
-        return self._add(Step("record", settings, {"robot": self._mount(robot)}, label, cost))
-
-    def _align(
-        self,
-        stage: str,
-        names: str,
-        inputs: dict[str, str],
-        alignment: str,
-        seed: int,
-        bases: BasesSettings,
-    ) -> str:
-        warped = alignment == "dtw"
-        unused: dict = {} if warped else {"dtw": True, "weights": {"soft_dtw", "goals"}}
-        settings = {"alignment": alignment, "seed": seed, "bases": bases.model_dump(exclude=unused)}
-        cost = (bases.steps + 3 * bases.dtw.steps * warped) * _GRADIENT_STEP_COST
-        return self._add(Step(stage, settings, inputs, f"{names}, {alignment}, seed {seed}", cost))
-
-    def _found(self, alignment: str, seed: int, bases: BasesSettings) -> str:
-        names = " and ".join(robot.name for robot in self._founders)
-        inputs = self._recordings(self._founders[1], alignment, seed)
-        return self._align("found", names, inputs, alignment, seed, bases)
-
-    def _recordings(self, robot: Entrant, alignment: str, seed: int) -> dict[str, str]:
-        """Of the first founder and of `robot`, at the same goals."""
-        reference = self._founders[0]
-        return {
-            "first": self._record(reference, robot, alignment, seed),
-            "second": self._record(robot, reference, alignment, seed),
-        }
-
-    def _fit(self, robot: Entrant, alignment: str, seed: int) -> Fitted:
-        bases = self._experiment.bases
-        key, side = self._found(alignment, seed, bases), "second"
-        founders = [(founder.arm, founder.dataset) for founder in self._founders]
-        if (robot.arm, robot.dataset) == founders[0]:
-            side = "first"
-        elif (robot.arm, robot.dataset) != founders[1]:
-            inputs = {"space": key} | self._recordings(robot, alignment, seed)
-            key = self._align("join", robot.name, inputs, alignment, seed, bases)
-        return Fitted(robot.name, alignment, seed, bases.vae.latent_size, side, key)
-
-
-def _check_pairing(robot: Entrant, partner: Entrant, alignment: str) -> None:
-    assert robot.dataset
-    durations = np.array(robot.dataset.durations)
-    expected = reaching_seconds(reaching_goals(len(durations), GOAL_SEED))
-    if partner.dataset:
-        expected = np.array(partner.dataset.durations)
-        if len(expected) != len(durations):
-            raise BadInputError(
-                f"{robot.path} has {len(durations)} reaches and {partner.path} has"
-                f" {len(expected)}; recordings are paired one to one"
+    def body(self, robot: GridRobot | None, variant: Variant, seed: int) -> BodyKeys:
+        """Of `robot`, or with None of the free-flying tool."""
+        inputs = {"robot": self._fleet.mount(robot)}
+        if not (robot and variant.aligner):
+            return BodyKeys(variant.bases.plugin, "", inputs)
+        if (known := (robot.name, str(variant), seed)) not in self._fitted:
+            key, side = self._fit(robot, variant, seed)
+            self._fitted[known] = BodyKeys(variant.bases.plugin, side, inputs | {"bases": key})
+            self._plan.add_detail(
+                "bases",
+                robot=robot.name,
+                method=variant.method.name,
+                alignment=variant.alignment,
+                seed=seed,
+                latent_size=variant.bases.plugin.settings.get("vae", {}).get("latent_size"),
+                side=side,
+                key=key,
             )
-    # A recording may run on after the arm has stopped, but one that ends early went faster.
-    early = np.flatnonzero(durations < expected - _CLOCK_SLACK)
-    late = np.ptp(np.quantile(durations - expected, [0.1, 0.9])) > 2 * _CLOCK_SLACK
-    if alignment == "time" and (len(early) > len(durations) / 10 or late):
-        worst = np.abs(durations - expected).argmax()
-        raise BadInputError(
-            f"the reaches in {robot.path} do not keep the times that they pair with (reach {worst}"
-            f" takes {durations[worst]:.2f} s, not {expected[worst]:.2f}); use --align dtw"
+        return self._fitted[known]
+
+    def _fit(self, robot: GridRobot, variant: Variant, seed: int) -> tuple[str, str]:
+        """The step that holds the robot's bases, and which of its two they are."""
+        space = self._align(self._founders[1], variant, seed, None)
+        for founder, side in zip(self._founders, fitting.SIDES, strict=True):
+            same_arm = self._fleet.mount(founder) == self._fleet.mount(robot)
+            if same_arm and founder.dataset == robot.dataset:
+                return space, side
+        return self._align(robot, variant, seed, space), "second"
+
+    def _align(self, robot: GridRobot, variant: Variant, seed: int, space: str | None) -> str:
+        """Fit `robot` to the first founder: both at once, or to its bases in `space`."""
+        reference, aligner, method = self._founders[0], variant.aligner, variant.bases
+        assert aligner
+        if not space:
+            for founder in self._founders:
+                self._fleet.check_usable(founder)
+        inputs = {
+            "first": self._record(reference, robot, aligner, seed),
+            "second": self._record(robot, reference, aligner, seed),
+            "first_robot": self._fleet.mount(reference),
+            "second_robot": self._fleet.mount(robot),
+        }
+        settings = fitting.Fitting(
+            bases=method.plugin,
+            aligner=aligner.plugin,
+            vaes=self._experiment.bases if aligner.loaded.trains_vaes else None,
+            seed=seed,
         )
+        label, cost = (
+            f"{robot.name}, {variant}, seed {seed}",
+            method.loaded.cost + aligner.loaded.cost,
+        )
+        if space:
+            return self._plan.add(fitting.join, settings, inputs | {"space": space}, label, cost)
+        return self._plan.add(
+            fitting.found, settings, inputs, f"{reference.name} and {label}", cost
+        )
+
+    def _record(self, robot: GridRobot, partner: GridRobot, aligner: Chosen, seed: int) -> str:
+        """A recording of `robot` that the aligner can match with `partner`'s."""
+        record, shared = self._experiment.record, aligner.loaded.shared
+        if dataset := robot.dataset:
+            if shared != "nothing":
+                dataset.check_pairing(partner.dataset, by_time=shared == "goals-and-times")
+            files = {recording.FILE: dataset.parquet}
+            return self._plan.upload("import", dataset.checksum, files, robot.name)
+        inputs, cost = {"robot": self._fleet.mount(robot)}, record.trajectories * _REACH_COST
+        if shared == "nothing":
+            tools = bool(partner.dataset and _locates_tool(partner.dataset))
+            log = recording.OwnLog(aligner=aligner.plugin, record=record, seed=seed, tools=tools)
+            label = f"{robot.name}, {aligner.name}, seed {seed}"
+            return self._plan.add(recording.record_own_log, log, inputs, label, cost)
+        own_pace = shared == "goals"
+        reaches = recording.Reaches(
+            trajectories=partner.dataset.goal_count if partner.dataset else record.trajectories,
+            seed=GOAL_SEED if partner.dataset else seed,
+            speed=self._speeds.get(plain(robot.name), 1.0) if own_pace else 1.0,
+            jitter=record.jitter if own_pace else 0.0,
+        )
+        label = f"{robot.name}, {aligner.name}, seed {reaches.seed}"
+        return self._plan.add(recording.record_reaches, reaches, inputs, label, cost)
+
+
+def _locates_tool(dataset: Dataset) -> bool:
+    """Whether a user's logs say where the tool was, at every sample or in a few postures."""
+    logs = Recording.from_frame(from_parquet(dataset.parquet))
+    return logs.tools is not None or logs.anchors is not None

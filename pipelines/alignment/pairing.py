@@ -1,67 +1,55 @@
 """Which state of one robot corresponds to which state of another."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 
 from pipelines.alignment.recording import Recording, interpolate
-from rllib_models.bases.vae import Vae
 
-#: What the whole length of a reach counts for, beside the spread of the latents.
-_EVENNESS = 2.0
+#: Every tenth trajectory is never trained on.
+HELD_OUT = 10
+
+
+class AlignmentError(RuntimeError):
+    """Two robots cannot be aligned well enough to transfer anything."""
+
+
+class PoorFitError(AlignmentError):
+    """The bases came out badly, and might not from other initial weights."""
 
 
 class Pairs(NamedTuple):
-    """Two robots' states, paired by row, and where they came from."""
+    """Two robots' states, paired by row. A state is joint positions, then joint velocities."""
 
     states: tuple[np.ndarray, np.ndarray]
-    #: `trajectory`, the time of each of the two states, and the second robot's relative speed.
+    #: Where each row came from: its `trajectory`, and whatever else is worth storing.
     origin: pd.DataFrame
+    #: Numbers about the pairing, for the `alignments` table.
+    figures: Mapping[str, float] = MappingProxyType({})
+
+    def part(self, held_out: bool) -> list[np.ndarray]:
+        """Each robot's states that are held out, or else those to train on."""
+        rows = (self.origin["trajectory"].to_numpy() % HELD_OUT == 0) == held_out
+        return [states[rows].astype(np.float32, copy=False) for states in self.states]
 
 
 def pair_by_time(first: Recording, second: Recording) -> Pairs:
     """States at the same time after the start of a reach correspond (equation 4.1)."""
     times = first.times[: len(second.times)]
-    return _pair(first, second, times, np.ones(len(times)))
+    return pair_at(first, second, times, np.ones(len(times)))
 
 
-def pair_along_dtw(first: Recording, second: Recording, vaes: list[Vae]) -> Pairs:
-    """States that lie on the DTW path between two latent trajectories correspond.
-
-    The path's mean slope is the robots' speed ratio, by which velocities are made comparable.
-    """
-    from tslearn.metrics import dtw_path
-
-    paths = [_paths(vae, vaes[1], r) for vae, r in zip(vaes, (first, second), strict=True)]
-    # Where an arm stands still every path costs the same, so the even one is made a little cheaper.
-    tie_break = _EVENNESS * np.vstack(paths[0]).std()
-    matched_times, ratios = [], []
-    for times, others, path, other_path in zip(first.times, second.times, *paths, strict=False):
-        stamped = (np.c_[p, np.linspace(0, tie_break, len(p))] for p in (path, other_path))
-        mine, theirs = np.array(dtw_path(*stamped)[0]).T
-        matched = np.bincount(mine, others[theirs]) / np.bincount(mine)
-        matched_times.append(matched)
-        # Where the arm is almost still the path says little about time, so weigh by its speed.
-        weights = np.linalg.norm(np.gradient(path, times, axis=0), axis=1) + 1e-9
-        ratios.append(1 / max(np.polyfit(times, matched, 1, w=weights)[0], 0.05))
-    return _pair(first, second, matched_times, np.array(ratios))
-
-
-@torch.no_grad()
-def _paths(vae: Vae, second: Vae, recording: Recording) -> list[np.ndarray]:
-    """Latent trajectories, less any motion that the second robot has too few joints to make."""
-    latents = vae.encode_all(vae.normalise(torch.from_numpy(np.vstack(recording.states))))
-    if second.dof < vae.dof and second.dof < vae.settings.latent_size / 2:
-        latents = second.encode_all(second.decode_all(latents))
-    ends = np.cumsum([len(states) for states in recording.states])
-    return np.split(vae.path(latents).double().numpy(), ends[:-1])
-
-
-def _pair(
+def pair_at(
     first: Recording, second: Recording, matched_times: list[np.ndarray], ratios: np.ndarray
 ) -> Pairs:
+    """Pair each of `first`'s samples with `second`'s state at a given time of the same reach.
+
+    `matched_times` has those times for each reach, and `ratios` how many times as fast `second`
+    moves in it, by which its velocities are divided.
+    """
     count = len(matched_times)
     lengths = [len(times) for times in matched_times]
     reaches = map(interpolate, matched_times, second.times, second.states)
@@ -74,4 +62,6 @@ def _pair(
         "second_time_s": np.concatenate(matched_times),
         "speed_ratio": speed_ratio,
     }
-    return Pairs((np.vstack(first.states[:count]), matched), pd.DataFrame(origin, copy=False))
+    states = np.vstack(first.states[:count]), matched
+    figures = {"speed_ratio": float(np.median(speed_ratio))}
+    return Pairs(states, pd.DataFrame(origin, copy=False), figures)

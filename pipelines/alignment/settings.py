@@ -1,13 +1,11 @@
 """Settings of recording and of fitting bases. The defaults are the `standard` preset."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from envs.data import Data
 from rllib_models.settings import LossWeights, VaeSettings
-
-Alignment = Literal["time", "dtw"]
 
 
 class RecordSettings(Data):
@@ -41,6 +39,12 @@ class BasesSettings(Data):
         0.2, gt=0, description="held-out cross-decoding error above which an alignment has failed"
     )
     attempts: int = Field(3, ge=1, le=20, description="tries, each from new initial weights")
+
+    def without_dtw(self) -> Self:
+        """With the defaults for all that only an aligner which trains VAEs reads."""
+        unread = LossWeights().model_dump(include={"soft_dtw", "goals"})
+        weights = self.weights.model_copy(update=unread)
+        return self.model_copy(update={"dtw": DtwSettings(), "weights": weights})
 
     @model_validator(mode="after")
     def _tangent_latents_have_two_halves(self) -> Self:

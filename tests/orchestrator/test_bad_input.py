@@ -2,8 +2,8 @@ import subprocess
 import sys
 
 import pytest
-
 from orchestrator.configuration import resolve_experiment
+
 from tests.support import SIX_AXES, in_process, urdf
 
 CASES = [

@@ -14,10 +14,10 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from orchestrator.configuration import resolve_experiment
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from orchestrator.api import load_policy, load_results, make_env, run_grid
-from orchestrator.configuration import resolve_experiment
 from orchestrator.engine.frontier import Frontier
 from orchestrator.engine.scheduler import run_steps
 from orchestrator.engine.step import Step

@@ -3,9 +3,9 @@ import json
 
 import pandas as pd
 import pytest
+from orchestrator.configuration import resolve_identification
 
 from orchestrator.api import load_results
-from orchestrator.configuration import resolve_identification
 from orchestrator.identify import plan
 from tests.support import in_process, orchestrate
 

@@ -4,11 +4,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from orchestrator.configuration import resolve_experiment
 
 from envs.robots.arm import builtin_arm
 from envs.simulation.reaching import reaching_goals, reaching_seconds
 from orchestrator.api import run_grid
-from orchestrator.configuration import resolve_experiment
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.recordings.reaches import import_recordings
 from orchestrator.transfer.plan import Plan

@@ -2,9 +2,9 @@ import shutil
 from collections import Counter
 
 import pytest
+from orchestrator.configuration import resolve_experiment
 
 from envs.data import Data
-from orchestrator.configuration import resolve_experiment
 from orchestrator.transfer.plan import Plan
 from orchestrator.transfer.settings import Experiment
 from tests.support import ROOT, SIX_AXES, urdf

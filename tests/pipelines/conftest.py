@@ -1,11 +1,19 @@
 import pytest
 
-from pipelines.alignment.align import found_space, join_space
+from pipelines.aligners.time import Time
+from pipelines.alignment.align import align
 from pipelines.alignment.record import record
 from pipelines.alignment.settings import BasesSettings
 from pipelines.body import Body
+from pipelines.methods.latent import Latent
 
 QUICK = BasesSettings(steps=800, dtw={"steps": 200})
+
+
+def fit(method, robots, recordings, name, reference=None):
+    """Align one arm with the Braccio, by time."""
+    pairs = ((each["braccio"], each[name]) for each in (robots, recordings))
+    return align(method, Time(), *pairs, 0, reference)
 
 
 @pytest.fixture(scope="package")
@@ -15,7 +23,7 @@ def recordings(robots):
 
 @pytest.fixture(scope="package")
 def bodies(robots, recordings):
-    braccio, panda = found_space(recordings["braccio"], recordings["panda"], "time", QUICK, 0).vaes
-    _, ur10 = join_space(braccio, recordings["braccio"], recordings["ur10"], "time", QUICK, 0).vaes
+    braccio, panda = fit(Latent(QUICK), robots, recordings, "panda").bases
+    _, ur10 = fit(Latent(QUICK), robots, recordings, "ur10", braccio).bases
     vaes = {"braccio": braccio, "panda": panda, "ur10": ur10}
     return {name: Body(robots[name], vae.requires_grad_(False)) for name, vae in vaes.items()}

@@ -4,7 +4,8 @@ import torch
 
 from envs.episodes.delay import Delayed
 from envs.episodes.environment import Environment
-from envs.plants.varied import Family, Varied
+from envs.plants.episodes import PlantEpisodes
+from envs.plants.family import Family
 from envs.tasks import TASKS
 from pipelines.body import Body
 from rllib_models.bases.interface import JointBases
@@ -38,10 +39,10 @@ def hopper_batch(iteration, **costs):
     torch.manual_seed(0)
     sizes = {"state": 11, "memory": 0, "parameters": 1, "actions": 3}
     policy = UniversalPolicy(UniversalShape(settings={}, context="parameters", **sizes))
-    episodes = Varied(Family(env="hopper", ranges=[("mass", (2, 16))]), 4)
+    episodes = PlantEpisodes(Family(ranges=[("mass", (2, 16))]), 4)
     settings = PlantPpoSettings(steps=2000, gamma=1e-9, **costs)
     training = PlantTraining(policy, episodes, 50, True, settings, (0,))
-    training._restart(episodes.everyone, np.random.default_rng(0))
+    training._restart(episodes.all_rows, np.random.default_rng(0))
     training.iteration = iteration
     batch, figures = training.sample()
     moments = policy.return_moments

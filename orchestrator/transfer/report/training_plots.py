@@ -92,7 +92,7 @@ def latent_plots(run: Run) -> Iterator[Plot]:
 
 
 def latent_size_plots(run: Run) -> Iterator[Plot]:
-    errors = run.alignments(run.record.details["latent_sizes"])
+    errors = run.alignments(run.record.details.get("latent_sizes", []))
     if errors.empty:
         return
     errors["line"] = errors["robot"] + " (" + errors["alignment"] + ")"

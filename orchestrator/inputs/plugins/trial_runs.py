@@ -1,0 +1,127 @@
+"""Runs a user's plug-in briefly, so that a slip in it shows at once and not in every worker."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from envs.episodes.environment import Environment
+from envs.robots.arm import builtin_arm
+from envs.robots.placement import place
+from envs.robots.robot import Robot, flying_tool
+from envs.task import Task
+from pipelines.aligners import Aligner
+from pipelines.alignment.settings import BasesSettings, DtwSettings, RecordSettings
+from pipelines.methods import Method
+from pipelines.methods.latent import Latent
+
+if TYPE_CHECKING:
+    from pipelines.alignment.recording import Recording
+
+LONGEST_EPISODE = 10_000
+#: The processor seconds after which a fit is taken to work, and is cut short.
+_PATIENCE = 1.0
+_REACHES = 40
+_BRIEF = BasesSettings(steps=2, dtw=DtwSettings(steps=2), largest_error=1e9)
+
+
+def try_task(task: type[Task]) -> None:
+    """Play two episodes with a tool that stands still."""
+    if not 1 <= task.steps <= LONGEST_EPISODE:
+        raise ValueError(f"`steps` is {task.steps}, and must be from 1 to {LONGEST_EPISODE}")
+    environment = Environment(task, flying_tool(), 2)
+    named = {name for offset in task.offsets for name in offset if isinstance(name, str)}
+    if missing := named - set(environment.layout):
+        raise ValueError(f"`offsets` names {sorted(missing)}, which observe() does not return")
+    for _ in range(task.steps):
+        environment.step(np.zeros((2, environment.robot.arm.dof + len(task.switches))))
+    environment.outcomes()
+    for name, values in environment.task.measures().items():
+        if np.shape(values)[:1] != (2,):
+            raise ValueError(f"measures() must give {name!r} one value for each episode")
+
+
+def try_method(method: Method) -> None:
+    """Pass a few states through new bases, and begin to fit two arms."""
+    import torch
+
+    if method.trained_on == "tool" and method.needs == "recordings":
+        raise ValueError("the flying tool has no recordings, so `trained_on` cannot be 'tool'")
+    robot = _robots()[0]
+    position = torch.tensor([robot.home] * 3)
+    with torch.random.fork_rng(devices=[]):
+        bases = method.bases(robot)
+        centre, scale = bases.command_range()
+        state = bases.input_base(position, torch.zeros_like(position), torch.Generator())
+        velocity = bases.output_base((centre + scale).expand(3, -1), position)
+    if state.ndim != 2 or len(state) != 3 or state.dtype != torch.float32:
+        raise ValueError("input_base() must return a row of float32 for each episode")
+    if velocity.shape != position.shape:
+        raise ValueError("output_base() must return a velocity for each episode and joint")
+    if method.needs == "recordings":
+        _begin_to_align(method, Aligner())
+
+
+def try_aligner(aligner: Aligner) -> None:
+    _begin_to_align(Latent(_BRIEF), aligner)
+
+
+TRIAL_RUNS: dict[str, Callable[[Any], None]] = {
+    "task": try_task,
+    "method": try_method,
+    "alignment": try_aligner,
+}
+
+
+@cache
+def _robots() -> tuple[Robot, Robot]:
+    return place(builtin_arm("braccio")), place(builtin_arm("panda"))
+
+
+def _begin_to_align(method: Method, aligner: Aligner) -> None:
+    import torch
+
+    from pipelines.alignment.align import align
+    from pipelines.alignment.pairing import AlignmentError
+    from pipelines.alignment.record import record
+
+    def recording(robot: Robot) -> "Recording":
+        if aligner.shared == "nothing":
+            return aligner.record(robot, RecordSettings(trajectories=_REACHES), 0, False)
+        return record(robot, _REACHES, 0)
+
+    first, second = map(recording, _robots())
+    # The first optimiser imports for a second, which is none of the plug-in's time.
+    torch.optim.Adam([torch.zeros(1, requires_grad=True)]).zero_grad()
+    with contextlib.suppress(AlignmentError), _cut_short():
+        align(method, aligner, _robots(), (first, second), 0, vae_settings=_BRIEF)
+
+
+class _LongEnough(BaseException):
+    pass
+
+
+@contextlib.contextmanager
+def _cut_short() -> Iterator[None]:
+    """Leave the block once it has had its time, at a call that no library is in the middle of."""
+    deadline = time.thread_time() + _PATIENCE
+
+    def on_call(frame: FrameType, *_: Any) -> None:
+        if time.thread_time() > deadline and not frame.f_code.co_name.startswith(("__", "<")):
+            caller = frame.f_back.f_code.co_filename if frame.f_back else "<"
+            in_library = caller.startswith(("<", sys.base_prefix)) or "-packages" in caller
+            if not in_library or "pipelines" in caller:
+                raise _LongEnough
+
+    before = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        with contextlib.suppress(_LongEnough):
+            yield
+    finally:
+        sys.settrace(before)

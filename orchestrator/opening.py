@@ -1,3 +1,0 @@
-from orchestrator.studies import open_run
-
-__all__ = ["open_run"]
