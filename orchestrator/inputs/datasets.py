@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from envs.robots.arm import Arm
 from envs.robots.description import Mesh
 from envs.simulation.reaching import reaching_goals, reaching_seconds
+from envs.workspace import THESIS, Setup
 from orchestrator.errors import BadInputError
 from orchestrator.store.digests import digest
 from orchestrator.store.steps import Stored, check_format
@@ -22,14 +23,14 @@ FEWEST_REACHES, MOST_REACHES = 20, 50_000
 #: Seconds by which a recorded reach may miss its time.
 _CLOCK_SLACK = 0.06
 
-_INDEX, _RECORDING = "dataset.json", "reaching.parquet"
+DATASET_FILES = _INDEX, _RECORDING = "dataset.json", "reaching.parquet"
 
 
 class _Index(Stored):
     arm: Arm
     meshes: tuple[Mesh, ...]
     free_motion: bool = False
-    setup: str = "thesis"
+    setup: Setup = THESIS
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Dataset:
     #: Whether the motion follows no goal list, so that it pairs with nothing.
     free_motion: bool
     #: The set-up whose goals were played, and whose task frame the recordings are in.
-    setup: str
+    setup: Setup
     #: Each reach's number in the goal list. Those that were left out are missing.
     numbers: tuple[int, ...] = field(compare=False)
     #: How long each reach took, in seconds.
@@ -62,7 +63,8 @@ class Dataset:
                 f"{self.path} holds free motion, which pairs with nothing; use --align unpaired"
             )
         if partner is None:
-            seconds = reaching_seconds(reaching_goals(self.goal_count, GOAL_SEED))
+            goals = reaching_goals(self.goal_count, GOAL_SEED, self.setup)
+            seconds = reaching_seconds(goals, self.setup)
             numbers = np.arange(self.goal_count)
         elif partner.free_motion:
             return partner.check_pairing(self, by_time)
@@ -88,13 +90,27 @@ class Dataset:
 
 
 def dataset_files(
-    arm: Arm, meshes: tuple[Mesh, ...], recording: Recording, free_motion: bool = False
+    arm: Arm, meshes: tuple[Mesh, ...], recording: Recording, free_motion: bool, setup: Setup
 ) -> dict[str, bytes]:
-    index = _Index(arm=arm, meshes=meshes, free_motion=free_motion)
+    index = _Index(arm=arm, meshes=meshes, free_motion=free_motion, setup=setup)
     return {
         _RECORDING: to_parquet(recording.to_frame()),
         _INDEX: index.model_dump_json(indent=1).encode(),
     }
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse a folder in which a dataset's files would replace others of the same names."""
+    if any((folder / name).exists() for name in DATASET_FILES):
+        try:
+            index = (folder / _INDEX).read_bytes()
+            check_format(index, str(folder))
+            _Index.model_validate_json(index)
+        except (OSError, ValidationError):
+            name = next(name for name in DATASET_FILES if (folder / name).exists())
+            raise BadInputError(
+                f"cannot write {folder}: its {name} is not a dataset's, and would be replaced"
+            ) from None
 
 
 def read_dataset(folder: Path) -> Dataset:

@@ -1,124 +1,120 @@
-"""Cuts samples into reaches, one for each goal, and resamples them at the primitive's rate."""
+"""Imports recordings of the goal list: one reach for each goal, at the primitive's rate."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import savgol_filter
 
-from envs.robots.arm import Arm
 from envs.robots.robot import Robot
-from envs.simulation.reaching import SAMPLE_PERIOD, reaching_goals, reaching_seconds
 from orchestrator.errors import BadInputError
-from orchestrator.inputs.datasets import GOAL_SEED
-from orchestrator.inputs.recordings.samples import Samples, is_header, read_samples
-from orchestrator.inputs.recordings.sheets import read_sheets
-from pipelines.alignment.recording import Recording, interpolate, state_columns
+from orchestrator.inputs.datasets import FEWEST_REACHES, MOST_REACHES
+from orchestrator.inputs.recordings.faults import check_clock, checked_states
+from orchestrator.inputs.recordings.files import read_sheets
+from orchestrator.inputs.recordings.goal_list import NOT_THE_GOALS, GoalList, home_of, offer
+from orchestrator.inputs.recordings.layout import Layout
+from orchestrator.inputs.recordings.numbering import number_reaches
+from orchestrator.inputs.recordings.samples import read_samples
+from orchestrator.inputs.recordings.straying import end_errors, find_strays
+from orchestrator.inputs.recordings.streams import cut_stream
+from orchestrator.inputs.recordings.trajectories import (
+    FEWEST_SAMPLES,
+    SHORTEST,
+    Trajectory,
+    labelled_trajectories,
+)
+from pipelines.alignment.recording import Recording, state_columns
 
-FEWEST_REACHES, MOST_REACHES = 20, 50_000
-_FEWEST_SAMPLES = 4
-#: In seconds; samples further apart than this mean a gap, or a clock in other units.
-_LONGEST_GAP = 0.5
 _LONGEST_REACH = 60.0
 
 
-class _Reach(NamedTuple):
-    samples: Samples
-    rows: np.ndarray
-    times: np.ndarray
-    number: float | None = None
+class Reaches(NamedTuple):
+    recording: Recording
+    #: For each reach, how far its furthest joint ends from the listed posture, in radians.
+    misses: np.ndarray
 
 
-def import_recordings(
-    paths: Sequence[Path], arm: Arm, degrees: bool, rate: float | None, count: int | None
-) -> Recording:
-    """`rate` is for files with no clock. `count` is the number of goals that were played."""
-    files = [
-        read_samples(sheet, arm, degrees)
-        for path in paths
-        for sheet in read_sheets(path, partial(is_header, arm))
+def import_reaches(
+    paths: Sequence[Path],
+    robot: Robot,
+    layout: Layout,
+    count: int | None = None,
+    left_out: frozenset[int] = frozenset(),
+) -> Reaches:
+    """`count` is the number of goals that were played, those that are `left_out` included."""
+    home = home_of(robot)
+    trajectories = [
+        trajectory
+        for sheet in read_sheets(paths, layout, one_session=True)
+        for trajectory in labelled_trajectories(read_samples(sheet, layout), home)
     ]
-    reaches = [reach for samples in files for reach in _split(samples, rate)]
-    if len(files) == 1 and files[0].reaches is None:
-        reaches = _cut_by_goal_list(reaches[0])
-    elif all(reach.number is not None for reach in reaches):
-        reaches = _in_order(reaches)
     where = str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
-    if count is not None and len(reaches) != count:
-        raise BadInputError(f"{where}: {len(reaches)} reaches cannot pair with {count} goals")
-    if not FEWEST_REACHES <= len(reaches) <= MOST_REACHES:
+    if len(trajectories) == 1:
+        reaches, goals = cut_stream(trajectories[0], robot, set(left_out), count)
+    elif len(trajectories) > MOST_REACHES + 1:
+        raise _out_of_limits(where, len(trajectories))
+    else:
+        reaches, goals = number_reaches(trajectories, robot, set(left_out))
+    played = max(reaches, default=-1) + 1
+    reaches = {number: reach for number, reach in reaches.items() if number not in left_out}
+    states = _checked(reaches, goals, left_out) if reaches else {}
+
+    while played in left_out and played != count:
+        played += 1
+    if count is not None and played != count:
+        raise BadInputError(f"{where}: {played} reaches cannot pair with {count} goals")
+    if max(left_out, default=0) >= max(played, 1):
+        raise BadInputError(f"{where} has no reach {max(left_out)}; its last is {played - 1}")
+    if not FEWEST_REACHES <= len(states) <= MOST_REACHES:
+        raise _out_of_limits(where, len(states))
+    times = [reach.even_times for reach in reaches.values()]
+    recording = Recording(state_columns(robot.arm), times, list(states.values()), list(states))
+    errors = end_errors({k: state[:, : robot.arm.dof] for k, state in states.items()}, goals)
+    return Reaches(recording, np.abs(errors[:, 1]).max(axis=1))
+
+
+def _out_of_limits(where: str, count: int) -> BadInputError:
+    return BadInputError(
+        f"{where}: {count} reaches; it takes {FEWEST_REACHES} to {MOST_REACHES:,},"
+        " or --free-motion for logs that follow no goal list"
+    )
+
+
+def _checked(
+    reaches: dict[int, Trajectory], goals: GoalList, left_out: frozenset[int]
+) -> dict[int, np.ndarray]:
+    """Each reach's states. The first fault is raised, with all the reaches that have one."""
+    states, faults = {}, {}
+    for number, reach in reaches.items():
+        try:
+            _check_length(reach)
+            states[number] = checked_states(reach)
+        except BadInputError as error:
+            faults[number] = f"{error} (reach {number})"
+    if len(faults) > len(reaches) / 2:
+        raise BadInputError(next(iter(faults.values())))
+    dof = goals.robot.arm.dof
+    strays = find_strays({k: state[:, :dof] for k, state in states.items()}, goals)
+    if not faults and not strays:
+        return states
+    first = min(faults | strays)
+    cause = faults.get(first) or str(reaches[first].complain(0, strays[first].cause))
+    bad = {*faults, *(number for stray in strays.values() for number in stray.to_leave_out)}
+    if len(bad) > len(reaches) / 2:
         raise BadInputError(
-            f"{where}: {len(reaches)} reaches; it takes {FEWEST_REACHES} to {MOST_REACHES:,}"
+            f"{cause}. {len(bad)} of {len(reaches)} reaches do not follow"
+            f" `orchestrate dataset goals`; {NOT_THE_GOALS}"
         )
-    times, states = zip(*map(_resample, reaches), strict=True)
-    return Recording(state_columns(arm), list(times), list(states))
+    free = "; --free-motion takes logs that follow no goal list" if strays else ""
+    raise BadInputError(f"{cause}. {offer(bad | left_out)}{free}")
 
 
-def _split(samples: Samples, rate: float | None) -> Iterator[_Reach]:
-    sheet, rows, times = samples.sheet, np.arange(len(samples.positions)), samples.times
-    if times is None:
-        if rate is None and not sheet.bare:
-            raise BadInputError(f"{sheet.path} has no time column, such as time_s; give --rate")
-        times = rows / (rate or 1 / SAMPLE_PERIOD)
-    numbers = np.zeros(len(rows)) if samples.reaches is None else samples.reaches
-    for part in np.split(rows, np.flatnonzero(np.diff(numbers)) + 1):
-        steps = np.diff(times[part])
-        if (steps < 0).any():
-            raise sheet.complain(part[np.argmax(steps < 0) + 1], "time runs backwards")
-        if (steps > _LONGEST_GAP).any():
-            row = np.argmax(steps > _LONGEST_GAP)
-            cause = f"time jumps by {steps[row]:g} s; name other units as time_ms or time_ns"
-            raise sheet.complain(part[row + 1], cause)
-        part = part[np.append(True, steps > 0)]
-        number = None if samples.reaches is None else samples.reaches[part[0]]
-        yield _Reach(samples, part, times[part] - times[part[0]], number)
-
-
-def _in_order(reaches: list[_Reach]) -> list[_Reach]:
-    """A missing or repeated reach would pair every later one with the wrong goal."""
-    reaches = sorted(reaches, key=lambda reach: reach.number or 0)
-    first = 1 if reaches[0].number == 1 else 0
-    for expected, reach in enumerate(reaches, first):
-        if reach.number != expected:
-            cause = (
-                f"reach {reach.number:g} stands where {expected} should,"
-                " so the pairs would be unequal"
-            )
-            raise reach.samples.sheet.complain(reach.rows[0], cause)
-    return reaches
-
-
-def _cut_by_goal_list(stream: _Reach) -> list[_Reach]:
-    """One unbroken recording is taken to play the goal list from its start, without pauses."""
-    ends = np.cumsum(reaching_seconds(reaching_goals(MOST_REACHES + 1, GOAL_SEED)))
-    ends = ends[ends <= stream.times[-1] + 2 * SAMPLE_PERIOD]
-    starts = np.append(0, ends[:-1])
-    firsts = np.searchsorted(stream.times, starts + 1e-6) - 1
-    lasts = np.searchsorted(stream.times, ends - 1e-6) + 1
-    return [
-        _Reach(stream.samples, stream.rows[first:last], stream.times[first:last] - start)
-        for start, first, last in zip(starts, firsts, lasts, strict=False)
-    ]
-
-
-def _resample(reach: _Reach) -> tuple[np.ndarray, np.ndarray]:
-    samples, duration = reach.samples, reach.times[-1]
-    if len(reach.rows) < _FEWEST_SAMPLES or not 4 * SAMPLE_PERIOD <= duration <= _LONGEST_REACH:
-        cause = f"the reach that starts here has {len(reach.rows)} samples over {duration:.3g} s"
-        raise samples.sheet.complain(reach.rows[0], f"{cause}; one takes about a second")
-    times = SAMPLE_PERIOD * np.arange(round(duration / SAMPLE_PERIOD) + 1)
-    positions = interpolate(times, reach.times, samples.positions[reach.rows])
-    velocities = interpolate(times, reach.times, samples.velocities[reach.rows])
-    derived = savgol_filter(positions, 5, 3, deriv=1, delta=SAMPLE_PERIOD, axis=0)
-    # Drivers that do not measure velocity often report zeros.
-    missing = np.isnan(velocities).any(axis=0) | ~velocities.any(axis=0)
-    return times, np.hstack([positions, np.where(missing, derived, velocities)])
-
-
-def distance_from_goals(recording: Recording, robot: Robot) -> float:
-    """The median distance, in radians, from a reach's last posture to the goal list's."""
-    postures = robot.reach(reaching_goals(len(recording.states), GOAL_SEED)[1:])
-    ends = np.array([states[-1, : recording.dof] for states in recording.states])
-    return float(np.median(np.abs(ends - postures / robot.joint_scale).max(axis=1)))
+def _check_length(reach: Trajectory) -> None:
+    samples = len(reach.times)
+    if samples < FEWEST_SAMPLES or not SHORTEST <= reach.duration <= _LONGEST_REACH:
+        check_clock(reach)
+        raise reach.complain(
+            0,
+            f"the reach that starts here has {samples} samples over {reach.duration:.3g} s; one"
+            " takes about a second, and --free-motion takes logs that follow no goal list",
+        )
