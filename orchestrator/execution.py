@@ -62,9 +62,9 @@ def _publish(store: Store, record: GridRecord) -> StoredRun:
 
 
 def _draw(run: StoredRun) -> bytes:
-    from orchestrator.report.page import report_html
+    from orchestrator.report.page import Report
 
-    return report_html(run).encode()
+    return Report(run).html().encode()
 
 
 def _run_rounds(frontier: Frontier, store: Store, scratch: Path) -> None:

@@ -1,17 +1,16 @@
-"""An `identify` run's rows as tables for people."""
+"""An `identify` grid's rows as tables for people."""
 
 import pandas as pd
 
-from orchestrator.runs.intervals import bootstrap_interval
-from orchestrator.runs.text_table import MISSING, TextTable
+from orchestrator.runs.columns import SUCCESS, Quantity, groups
+from orchestrator.runs.estimates import estimate_text, interval_note, over_seeds
+from orchestrator.runs.stored_run import StoredRun
+from orchestrator.runs.text_table import TextTable, name_cells
 
-#: Each figure's heading, and how it is written.
-_FIGURES = {
-    "mean_return": ("return", "{:,.0f}"),
-    "osi_error": ("identifier error", "{:.2f}"),
-    "success_rate": ("success", "{:.3f}"),
-    "tracking_error": ("tracking error", "{:.3f}"),
-}
+RETURN = Quantity("mean_return", "return", form="{:z,.0f}")
+IDENTIFIER_ERROR = Quantity("osi_error", "identifier error", "1 = guessing", form="{:.2f}", least=0)
+RELEVANCE = Quantity("relevance", "relevance", "Wasserstein distance", form="{:.4f}", least=0)
+RETURN_LOST = Quantity("return_lost", "return lost when told wrong", form="{:z,.1f}")
 
 
 def variants(rows: pd.DataFrame) -> pd.Series:
@@ -20,58 +19,57 @@ def variants(rows: pd.DataFrame) -> pd.Series:
     return rows["method"] + sizes
 
 
-def _over_seeds(values: pd.Series, form: str) -> str:
-    found = values.dropna().to_numpy(float)
-    if len(found) < 2:
-        return form.format(found[0]) if len(found) else MISSING
-    return f"{form} [{form}, {form}]".format(found.mean(), *bootstrap_interval(found))
+def swept(run: StoredRun) -> list[str]:
+    """The swept settings that are not axes anyway."""
+    return [key for key in run.record.sweep if key not in run.declared.axes]
 
 
-def _figure_tables(rows: pd.DataFrame, by: list[str], names: list[str]) -> list[TextTable]:
-    rows, tables = rows.assign(variant=variants(rows)), []
-    figures = {name: shown for name, shown in _FIGURES.items() if rows[name].notna().any()}
-    header = [*names, *(heading for heading, _ in figures.values()), "seeds"]
-    for (env, count, simulator), table in rows.groupby(
-        ["env", "n_params", "simulator"], sort=False
-    ):
-        lines = []
-        for keys, seeds in table.groupby(by, sort=False):
-            failed = (seeds["status"] == "failed").sum()
-            texts = [_over_seeds(seeds[name], form) for name, (_, form) in figures.items()]
-            counted = f"{len(seeds) - failed}" + (f" ({failed} failed)" if failed else "")
-            lines.append([*map(str, keys), *texts, counted])
-        tables.append(TextTable(f"{env}, {count} parameters, in {simulator}", header, lines))
-    return tables
+def _table(title: str, rows: pd.DataFrame, by: dict[str, str], shown: list[Quantity]) -> TextTable:
+    """A line for each combination of the columns `by`, which have those headings."""
+    found = [over_seeds(rows, list(by), quantity) for quantity in shown]
+    columns = [
+        [estimate_text(row, quantity) for row in estimates.assign(failed=0).itertuples()]
+        for quantity, estimates in zip(shown, found, strict=True)
+    ]
+    first = found[0]
+    seeds = [f"{e.seeds} ({e.failed} failed)" if e.failed else f"{e.seeds}" for e in first.itertuples()]
+    lines = zip(name_cells(first, list(by)), *columns, seeds, strict=True)
+    headings = [quantity.heading if quantity.rate else quantity.label for quantity in shown]
+    return TextTable(
+        title,
+        [*by.values(), *headings, "seeds"],
+        [[*names, *texts] for names, *texts in lines],
+        len(by),
+        interval_note(first["seeds"]),
+    )
 
 
-def return_tables(results: pd.DataFrame) -> list[TextTable]:
-    return _figure_tables(results, ["variant"], ["method"])
+def figure_texts(run: StoredRun, rows: pd.DataFrame, rounds: str | None = None) -> list[TextTable]:
+    """The methods side by side, for each set of parameters and simulator. With `rounds`, the name
+    of that column, each round has a line.
+    """
+    others = (IDENTIFIER_ERROR, SUCCESS, *run.metrics)
+    shown = [RETURN, *(quantity for quantity in others if rows[quantity.name].notna().any())]
+    by = {"variant": "method"} | {key: key for key in swept(run)}
+    by |= {rounds: "round"} if rounds else {}
+    return [
+        _table(run.design.describe(axes), table, by, shown)
+        for axes, table in groups(
+            rows.assign(variant=variants(rows)), ["env", "n_params", "simulator"]
+        )
+    ]
 
 
-def identifier_tables(rounds: pd.DataFrame) -> list[TextTable]:
-    return _figure_tables(rounds, ["variant", "osi_round"], ["method", "round"])
-
-
-def strongest_component(relevance: pd.DataFrame) -> pd.DataFrame:
+def strongest_component(run: StoredRun, relevance: pd.DataFrame) -> pd.DataFrame:
     """A row for each parameter and seed. Seeds do not number their components alike."""
-    each = ["env", "n_params", "embedding_dim", "parameter", "seed"]
+    each = ["env", "n_params", "embedding_dim", *swept(run), "parameter", "seed"]
     return relevance.groupby(each, sort=False, as_index=False)[["relevance", "return_lost"]].max()
 
 
-def relevance_tables(relevance: pd.DataFrame) -> list[TextTable]:
-    tables, header = [], ["parameter", "relevance", "return lost when told wrong"]
-    groups = strongest_component(relevance).groupby(
-        ["env", "n_params", "embedding_dim"], sort=False
-    )
-    for (env, count, size), table in groups:
-        lines = [
-            [
-                name,
-                _over_seeds(seeds["relevance"], "{:.4f}"),
-                _over_seeds(seeds["return_lost"], "{:z,.1f}"),
-            ]
-            for name, seeds in table.groupby("parameter", sort=False)
-        ]
-        title = f"{env}, {count} parameters: relevance in an embedding of size {size}"
-        tables.append(TextTable(title, header, lines))
+def relevance_texts(run: StoredRun, relevance: pd.DataFrame) -> list[TextTable]:
+    tables, rows = [], strongest_component(run, relevance)
+    for axes, table in groups(rows, ["env", "n_params", *swept(run), "embedding_dim"]):
+        size = axes.pop("embedding_dim")
+        title = f"{run.design.describe(axes)}: relevance in an embedding of size {size}"
+        tables.append(_table(title, table, {"parameter": "parameter"}, [RELEVANCE, RETURN_LOST]))
     return tables

@@ -6,17 +6,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from orchestrator.identify.layouts import strongest_component, variants
+from orchestrator.identify.layouts import strongest_component, swept, variants
 from orchestrator.identify.results import IdentifyRun
-from orchestrator.report.style import SUCCESS_COLOURS, Plot, add_legend, line_styles, panels, slug
+from orchestrator.report.style import HEAT_COLOURS, Plot, add_legend, line_styles, panels, slug
+from orchestrator.report.trends import held_text, hold
 
 #: The most parameters whose planes are drawn.
 _PLANES = 6
 _MEASURES = {"osi_error": "identifier error (1 = guessing)", "mean_return": "return"}
 
 
+def _first_point(run: IdentifyRun, rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The rows of a sweep's first point, and a sentence that says so."""
+    rows, held = hold(rows, ["env", *swept(run)])
+    return rows, held_text(run.design, held)
+
+
 def learning_curves(run: IdentifyRun) -> Iterator[Plot]:
-    cells = run.cells[run.cells["status"] == "ok"]
+    cells, held = _first_point(run, run.cells[run.cells["status"] == "ok"])
     cells = cells.assign(
         line=variants(cells).replace("up-osi", "oracle"),
         module=[run.manifests[key].inputs["module"] for key in cells["key"]],
@@ -33,12 +40,12 @@ def learning_curves(run: IdentifyRun) -> Iterator[Plot]:
             smooth = curve["mean_return"].rolling(len(curve) // 30 + 1, min_periods=1).mean()
             axes.plot(smooth.index / 1e6, smooth, label=line, **styles[line])
     add_legend(figure)
-    caption = "Training episodes, with exploration. Those of nominal are all in mid-range."
+    caption = f"Training episodes, with exploration. Those of nominal are all in mid-range.{held}"
     yield Plot("learning", caption, figure)
 
 
 def identifier_plots(run: IdentifyRun) -> Iterator[Plot]:
-    cells = run.cells[run.cells["status"] == "ok"].dropna(subset="osi_round")
+    cells, held = _first_point(run, run.rounds[run.rounds["status"] == "ok"])
     cells = cells.assign(line=variants(cells))
     styles = line_styles(cells["line"])
     for simulator, rows in cells.groupby("simulator", sort=False):
@@ -61,11 +68,12 @@ def identifier_plots(run: IdentifyRun) -> Iterator[Plot]:
         add_legend(figure)
         number = 11 if simulator == "mujoco" else 12
         caption = f"On the identifier's estimates in {simulator}, as in Fournier's figure {number}."
-        yield Plot(slug("identifier", simulator), caption, figure)
+        yield Plot(slug("identifier", simulator), caption + held, figure)
 
 
 def relevance_plots(run: IdentifyRun) -> Iterator[Plot]:
-    for count, rows in strongest_component(run.relevance).groupby("n_params"):
+    relevance, held = _first_point(run, strongest_component(run, run.relevance))
+    for count, rows in relevance.groupby("n_params"):
         names, sizes = list(rows["parameter"].unique()), rows["embedding_dim"].unique()
         figure, axes_list = panels(2)
         figure.set_figheight(1.4 + 0.14 * len(names) * (len(sizes) + 0.5))
@@ -83,14 +91,15 @@ def relevance_plots(run: IdentifyRun) -> Iterator[Plot]:
         add_legend(figure)
         caption = (
             f"Relevance among {count} parameters, as in Fournier's figure 9, beside the direct"
-            " check: the mean over the seeds, and their range."
+            f" check. Each bar is the mean over the seeds, and its black line their range.{held}"
         )
         yield Plot(slug("relevance", count), caption, figure)
 
 
 def embedding_plots(run: IdentifyRun) -> Iterator[Plot]:
     """Of the smallest embedding's first seed."""
-    for count, rows in run.relevance.groupby("n_params"):
+    relevance, held = _first_point(run, run.relevance)
+    for count, rows in relevance.groupby("n_params"):
         rows = rows[rows["key"] == rows.sort_values(["embedding_dim", "seed"])["key"].iloc[0]]
         component = rows.loc[rows["relevance"].idxmax(), "component"]
         rows = rows[rows["component"] == component]
@@ -108,7 +117,7 @@ def embedding_plots(run: IdentifyRun) -> Iterator[Plot]:
                 axes.set_ylim(0, 1.05 * np.stack(rows["profile"]).max())
             else:
                 x, y = examples[names[j]], examples[names[i]]
-                dots = axes.scatter(x, y, 6, colours, cmap=SUCCESS_COLOURS, lw=0, rasterized=True)
+                dots = axes.scatter(x, y, 6, colours, cmap=HEAT_COLOURS, lw=0, rasterized=True)
         for name, left, bottom in zip(names, grid[:, 0], grid[-1], strict=True):
             left.set_ylabel(name, fontsize=7)
             bottom.set_xlabel(name, fontsize=7)
@@ -117,6 +126,6 @@ def embedding_plots(run: IdentifyRun) -> Iterator[Plot]:
         caption = (
             f"The embedding over each pair of the {len(names)} most relevant of {count} parameters,"
             " each across its range, as in Fournier's figures 7 and 8. The diagonal shows its"
-            " mean magnitude, which is flat where a parameter does not matter."
+            f" mean magnitude, which is flat where a parameter does not matter.{held}"
         )
         yield Plot(slug("embedding", count), caption, figure)

@@ -1,60 +1,97 @@
-"""An `identify` run's tables."""
+"""An `identify` grid's columns and tables. A new column of the results is a line in `DESIGN`."""
 
 from functools import cached_property
 
 import pandas as pd
 
-from orchestrator.identify.layouts import identifier_tables, relevance_tables, return_tables
+from orchestrator.identify.layouts import RETURN, figure_texts, relevance_texts
 from orchestrator.identify.study import IDENTIFY
-from orchestrator.runs.stored_run import StoredRun, Table
+from orchestrator.runs.columns import Column, Design, value_text
+from orchestrator.runs.stored_run import BUILT_IN_METRICS, StoredRun
+from orchestrator.runs.text_table import Table, TextTable
 
-#: The columns of the results, and their types.
-COLUMNS = {
-    **{"env": "str", "method": "str", "n_params": "int64", "n_dummies": "int64"},
-    **{"embedding_dim": "Int64", "simulator": "str", "seed": "int64", "osi_round": "Int64"},
-    **{"status": "str", "episodes": "Int64"},
-    **dict.fromkeys(["mean_return", "osi_error", "success_rate", "tracking_error"], "float64"),
-    **{"train_steps": "Int64", "preset": "str", "error": "str"},
-}
-RELEVANCE_COLUMNS = {
-    "env": "str",
-    "n_params": "int64",
-    "parameter": "str",
-    **dict.fromkeys(["embedding_dim", "component", "seed"], "int64"),
-    **dict.fromkeys(["relevance", "told_return", "return_lost"], "float64"),
-}
+#: A column is filled from the cell's axis, or its step's figure, of the same name.
+DESIGN = Design(
+    problem="env",
+    conditions=("method", "embedding_dim", "n_params", "n_dummies", "simulator"),
+    robots=(),
+    training=("env", "method", "embedding_dim", "n_params", "n_dummies", "seed"),
+    score=RETURN,
+    columns=(
+        Column("env", "str"),
+        Column("method", "str"),
+        Column("n_params", "int64", ", {} parameters"),
+        Column("n_dummies", "int64", " ({} without effect)", usual=0),
+        Column("embedding_dim", "Int64", " {}"),
+        Column("simulator", "str", ", in {}"),
+        Column("seed", "int64"),
+        Column("osi_round", "Int64"),
+        Column("status", "str"),
+        Column("episodes", "Int64"),
+        Column("mean_return"),
+        Column("osi_error"),
+        Column("success_rate"),
+        BUILT_IN_METRICS,
+        Column("train_steps", "Int64"),
+        Column("preset", "str"),
+        Column("error", "str"),
+        Column("grid", "str"),
+        Column("key", "str"),
+    ),
+)
+_RELEVANCE = [
+    Column("env", "str"),
+    Column("n_params", "int64"),
+    Column("parameter", "str"),
+    *(Column(name, "int64") for name in ("embedding_dim", "component", "seed")),
+    *map(Column, ("relevance", "told_return", "return_lost")),
+    Column("grid", "str"),
+    Column("key", "str"),
+    Column("profile", "object"),
+]
 
 
 class IdentifyRun(StoredRun):
+    """Its `cells` hold every round of every identifier, and its `results` only the last."""
+
     study = IDENTIFY
+    declared = DESIGN
 
     @cached_property
-    def cells(self) -> pd.DataFrame:
-        """Every round of every identifier too, with the `key` of each row's step."""
-        return pd.DataFrame(self.ended_cells(), columns=[*COLUMNS, "key"]).astype(COLUMNS)
+    def results(self) -> pd.DataFrame:
+        last = {}
+        for cell in sorted(self.record.cells, key=lambda cell: cell["osi_round"] or 0):
+            last[value_text([cell[axis] for axis in self.design.axes])] = cell["key"]
+        return self.cells[self.cells["key"].isin(list(last.values()))].reset_index(drop=True)
 
     @property
-    def results(self) -> pd.DataFrame:
-        last = self.record.settings["identifier"]["rounds"]
-        final = self.cells[self.cells["osi_round"].fillna(last) == last]
-        return final[list(COLUMNS)].reset_index(drop=True)
+    def rounds(self) -> pd.DataFrame:
+        return self.cells.dropna(subset="osi_round").reset_index(drop=True)
 
     @cached_property
     def relevance(self) -> pd.DataFrame:
-        """With each row's `profile`, and the `key` of its step."""
+        """With each row's `profile`."""
         rows = [
             cell | row
             for cell in self.record.details["relevance"]
             if cell["key"] in self.manifests
             for row in self.table(cell["key"], "relevance").to_dict("records")
         ]
-        columns = [*RELEVANCE_COLUMNS, "profile", "key"]
-        return pd.DataFrame(rows, columns=columns).astype(RELEVANCE_COLUMNS)
+        return self.frame(rows, _RELEVANCE)
 
-    def tables(self) -> dict[str, Table]:
-        rounds = self.cells.dropna(subset="osi_round")[list(COLUMNS)].reset_index(drop=True)
+    def own_tables(self) -> dict[str, Table]:
         return {
-            "results": Table(self.results, return_tables),
-            "relevance": Table(self.relevance[list(RELEVANCE_COLUMNS)], relevance_tables),
-            "identifier": Table(rounds, identifier_tables),
+            "results": Table(lambda: self.results, lambda: figure_texts(self, self.results)),
+            "relevance": Table(
+                lambda: self.relevance.drop(columns="profile"),
+                lambda: relevance_texts(self, self.relevance),
+            ),
+            "identifier": Table(
+                lambda: self.rounds, lambda: figure_texts(self, self.rounds, "osi_round")
+            ),
         }
+
+    def highlights(self) -> list[TextTable]:
+        if self.record.sweep:
+            return []
+        return [*figure_texts(self, self.results), *relevance_texts(self, self.relevance)]

@@ -7,5 +7,5 @@ IDENTIFY = Study(
     plan="orchestrator.identify.plan:IdentifyPlan",
     run="orchestrator.identify.results:IdentifyRun",
     report="orchestrator.identify.contents:contents",
-    stored_tables=("results", "relevance", "identifier"),
+    stored_tables=("results", "summary", "relevance", "identifier"),
 )

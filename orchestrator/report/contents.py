@@ -14,6 +14,8 @@ class Section(NamedTuple):
     title: str
     plots: Sequence[Plot] = ()
     tables: Sequence[TextTable] = ()
+    #: Whether it comes right after the summary, before what the study's template shows.
+    opens: bool = False
 
 
 class Contents(NamedTuple):

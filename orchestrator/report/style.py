@@ -9,12 +9,15 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 #: Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
-SUCCESS_COLOURS = matplotlib.colormaps["cividis"]
+HEAT_COLOURS = matplotlib.colormaps["cividis"]
+#: The rates that lie evenly along those colours. Most results are close to 1.
+HEAT_STEPS = (0.0, 0.5, 0.8, 0.9, 0.95, 0.98, 1.0)
 
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -36,15 +39,25 @@ class Plot(NamedTuple):
     figure: Figure
 
     def file(self, kind: str) -> bytes:
-        content = io.BytesIO()
+        content, undated = io.BytesIO(), {"Date": None} if kind == "svg" else None
         # A name may have letters that the font lacks; they show as boxes.
         with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
-            self.figure.savefig(content, format=kind, dpi=200)
+            self.figure.savefig(content, format=kind, dpi=200, metadata=undated)
         return content.getvalue()
 
 
+def heat_place(rates: Any) -> Any:
+    """Where rates lie along `HEAT_COLOURS`, from 0 to 1."""
+    return np.interp(rates, HEAT_STEPS, np.linspace(0, 1, len(HEAT_STEPS)))
+
+
+def heat_ink(rate: float) -> str:
+    """The colour of text that can be read on that rate's."""
+    return "#000" if heat_place(rate) > 0.47 else "#fff"
+
+
 def slug(*parts: object) -> str:
-    return re.sub(r"[^a-z0-9.]+", "-", "-".join(map(str, parts)).lower()).strip("-.")
+    return re.sub(r"[^a-z0-9.]+", "-", "-".join(map(str, parts)).lower())[:150].strip("-.")
 
 
 def panels(count: int, columns: int = 2) -> tuple[Figure, list[Axes]]:

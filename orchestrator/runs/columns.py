@@ -78,7 +78,8 @@ class Design:
         for name, value in values.items():
             column = declared.get(name)
             if not pd.isna(value) and value != (column.usual if column else ""):
-                text = value_text(value)
+                everything = (name, value) == (self.problem, ALL_PROBLEMS)
+                text = f"all {name}s" if everything else value_text(value)
                 parts.append(column.phrase.format(text) if column else f", {name}={text}")
         return "".join(parts).lstrip(", ")
 

@@ -2,6 +2,9 @@
 
 import re
 import time
+from collections.abc import Sequence
+
+from orchestrator.errors import BadInputError
 
 from orchestrator.runs.grids import RECORD, damaged, find_grid, records_by_path
 from orchestrator.runs.publishing import RECEIPT
@@ -21,7 +24,9 @@ _STEP_FILES = {
 _ABANDONED = 3600
 
 
-def find_garbage(store: Store, only_latest: bool, published: list[str]) -> dict[str, int]:
+def find_garbage(
+    store: Store, published: Sequence[str], only_latest: bool = False, forget: Sequence[str] = ()
+) -> dict[str, int]:
     """The size of each file to remove, in the order to remove them in. `published` names the
     tables and the report that a grid's folder may hold.
     """
@@ -29,16 +34,19 @@ def find_garbage(store: Store, only_latest: bool, published: list[str]) -> dict[
     # A grid is recorded before any of its steps, so reading the grids last is safe during a run.
     step_files = {folder: storage.files(folder) for folder in _STEP_FILES}
     latest = find_grid(store)
+    names = {find_grid(store, name).name for name in forget}
+    if latest.name in names:
+        raise BadInputError(f"{latest.name} is the grid last asked for, and cannot be forgotten")
     wanted, forgotten = set(latest.steps), []
     for path, record in records_by_path(store).items():
-        if only_latest and path != f"{latest.folder}/{RECORD}" and record != latest:
+        if record is None:
+            if not only_latest:
+                raise damaged(store, path)
             forgotten.append(path)
-            if record and record.name != latest.name:
-                forgotten += [f"{record.folder}/{name}" for name in (*published, RECEIPT)]
-        elif record:
-            wanted |= record.steps.keys()
+        elif record.name in names or (only_latest and record.name != latest.name):
+            forgotten += [path, *(f"{record.folder}/{name}" for name in (*published, RECEIPT))]
         else:
-            raise damaged(store, path)
+            wanted |= record.steps.keys()
     sizes = {f"grids/{name}": info.size for name, info in storage.files("grids").items()}
     garbage = {path: sizes[path] for path in forgotten if path in sizes}
     for folder, files in step_files.items():

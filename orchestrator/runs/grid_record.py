@@ -24,6 +24,8 @@ class GridRecord(Stored):
     settings: dict[str, Any]
     #: The values of each swept setting, by its dotted key.
     sweep: dict[str, list[Any]] = {}
+    #: Every setting of each point of the sweep.
+    points: list[dict[str, Any]] = []
     #: The packages of the driver that asked. Each step's manifest has those that made it.
     versions: dict[str, str]
     #: The digest of each module that the steps' keys cover.
@@ -55,6 +57,7 @@ class GridRecord(Stored):
             command=command,
             settings=plan.settings,
             sweep=plan.sweep,
+            points=getattr(plan, "points", []),
             versions=package_versions(),
             code=plan.code,
             notes=plan.notes,

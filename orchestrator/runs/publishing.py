@@ -3,11 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 
+from orchestrator.runs.grids import find_grid
 from orchestrator.runs.stored_run import StoredRun
 from orchestrator.runs.study import Study
 from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.steps import FORMAT_VERSION
-from orchestrator.store.tables import to_parquet
+from orchestrator.store.tables import from_parquet, to_parquet
 
 REPORT = "report.html"
 #: What a finished grid's files were made from, and their checksums.
@@ -41,6 +42,21 @@ def publish(run: StoredRun, draw: Callable[[StoredRun], bytes], top_level: Seque
         storage.write(f"{folder}/{REPORT}", files[REPORT])
         storage.write(f"{folder}/{RECEIPT}", _receipt(run, files))
     _copy_to_top(run, files, top_level)
+
+
+def save_report(run: StoredRun, page: bytes) -> str:
+    """Write it into the grid's folder, and to the run's top unless the tables there are another
+    grid's. Return the shortest path to it within the run.
+    """
+    storage, own = run.store.storage, f"{run.record.folder}/{REPORT}"
+    storage.write(own, page)
+    if content := storage.read("results.parquet"):
+        # Format 1's have no such column, and are of the grid last asked for.
+        names = from_parquet(content).get("grid", [find_grid(run.store).name])
+        if set(names) != {run.record.name}:
+            return own
+    storage.write(REPORT, page)
+    return REPORT
 
 
 def _copy_to_top(run: StoredRun, files: dict[str, bytes], top_level: Sequence[str]) -> None:

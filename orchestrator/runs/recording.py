@@ -59,9 +59,10 @@ def _check_unused(store: Store, top_level: Sequence[str]) -> None:
 def _keep_format_1_files(store: Store, top_level: Sequence[str]) -> None:
     """Format 1 kept the latest grid's tables and report only at the top of the run."""
     latest = read_record(store, RECORD)
-    if latest and not store.storage.files(latest.folder):
+    kept = store.storage.files(latest.folder) if latest else {}
+    if latest and RECORD not in kept:
         for name in top_level:
-            if (content := store.storage.read(name)) is not None:
+            if name not in kept and (content := store.storage.read(name)) is not None:
                 store.storage.write(f"{latest.folder}/{name}", content)
 
 

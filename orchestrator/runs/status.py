@@ -6,22 +6,22 @@ from typing import Any
 from orchestrator.engine.frontier import BLOCKED
 from orchestrator.runs.export import plain_text
 from orchestrator.runs.grid_record import stage_of
-from orchestrator.runs.stored_run import StoredRun
+from orchestrator.runs.stored_steps import StoredSteps
 from orchestrator.runs.text_table import MISSING, TextTable
 from orchestrator.store.tables import from_parquet
 
 _STATES = ("done", "failed", "pending")
 
 
-def status_of(run: StoredRun) -> dict[str, Any]:
+def status_of(run: StoredSteps) -> dict[str, Any]:
     committed = run.store.committed()
     stages: dict[str, dict[str, Any]] = {}
     for key in run.record.steps:
         state = "done" if key in committed else "failed" if key in run.failures else "pending"
         stages.setdefault(stage_of(key), dict.fromkeys(_STATES, 0))[state] += 1
-    if content := run.store.storage.read(
-        f"{run.record.folder}/steps.parquet"
-    ) or run.store.storage.read("steps.parquet"):
+    read = run.store.storage.read
+    # Format 1 had the costs only at the top of the run.
+    if content := read(f"{run.record.folder}/steps.parquet") or read("steps.parquet"):
         costs = from_parquet(content)
         costs = costs[costs["key"].isin(list(run.record.steps))].groupby("stage")
         totals = costs.agg({"wall_s": "sum", "cpu_s": "sum", "peak_mb": "max"}).round(1)
@@ -32,7 +32,8 @@ def status_of(run: StoredRun) -> dict[str, Any]:
         for key, error in run.failures.items()
     ]
     counts = {state: sum(stage[state] for stage in stages.values()) for state in _STATES}
-    return counts | {"asked_at": run.record.asked_at, "stages": stages, "failures": failures}
+    grid = {"grid": run.record.name, "asked_at": run.record.asked_at}
+    return counts | grid | {"stages": stages, "failures": failures}
 
 
 def status_text(status: dict[str, Any]) -> str:
@@ -41,18 +42,20 @@ def status_text(status: dict[str, Any]) -> str:
         [name, *(f"{stage[c]:,.0f}" if c in stage else MISSING for c in (*_STATES, *costs))]
         for name, stage in status["stages"].items()
     ]
-    title = ", ".join(f"{status[state]} {state}" for state in _STATES)
+    title = f"{status['grid']}: " + ", ".join(f"{status[state]} {state}" for state in _STATES)
     table = plain_text(TextTable(title, ["stage", *_STATES, *costs.values()], rows))
     return table + failure_text(status["failures"])
 
 
+def causes(failures: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Those of the failed steps that did not merely wait on another."""
+    return [failure for failure in failures if not failure["error"].startswith(BLOCKED)]
+
+
 def failure_text(failures: list[dict[str, str]]) -> str:
     """What failed and why. Steps that only waited on those are counted, not listed."""
-    causes = [failure for failure in failures if not failure["error"].startswith(BLOCKED)]
-    lines = [f"failed: {f['stage']} {f['label']}\n  {f['error']}\n" for f in causes]
-    blocked = Counter(failure["stage"] for failure in failures) - Counter(
-        f["stage"] for f in causes
-    )
+    lines = [f"failed: {f['stage']} {f['label']}\n  {f['error']}\n" for f in causes(failures)]
+    blocked = Counter(f["stage"] for f in failures) - Counter(f["stage"] for f in causes(failures))
     if blocked:
         counts = ", ".join(f"{count} {stage}" for stage, count in blocked.items())
         lines.append(f"could not start without those: {counts}\n")

@@ -7,5 +7,5 @@ TRANSFER = Study(
     plan="orchestrator.transfer.plan:Plan",
     run="orchestrator.transfer.results:Run",
     report="orchestrator.transfer.report.contents:contents",
-    stored_tables=("results", "alignments"),
+    stored_tables=("results", "summary", "alignments"),
 )

@@ -3,21 +3,14 @@
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
-import pandas as pd
 from matplotlib.colors import to_hex
 
-from orchestrator.report.style import PALETTE, SUCCESS_COLOURS
-from orchestrator.transfer.matrices import (
-    MATRIX_AXES,
-    Entry,
-    entries,
-    matrix_axes,
-    method_name,
-    percent,
-)
+from orchestrator.report.style import HEAT_COLOURS, HEAT_STEPS, PALETTE, heat_ink, heat_place
+from orchestrator.runs.columns import SUCCESS, percent
+from orchestrator.transfer.matrices import Matrix
 from orchestrator.transfer.report.published import published
 from orchestrator.transfer.results import Run
-from pipelines.evaluate import MAP_BINS
+from pipelines.settings import MAP_BINS
 
 
 class Spot(NamedTuple):
@@ -40,41 +33,28 @@ class Failures(NamedTuple):
 
 
 class HeatTable:
-    def __init__(self, run: Run, matrix: pd.DataFrame, colours: dict[str, str]) -> None:
-        self.axes = dict(zip(MATRIX_AXES, matrix.iloc[0][MATRIX_AXES], strict=True))
-        task, method, alignment, stage, mode, delay = self.axes.values()
-        self.task = task
-        self.subtitle = f"{method_name(method, alignment)}, {stage}, {mode}, delay {delay:g} s"
-        self.sources, self.targets = matrix_axes(matrix)
-        self.entries = entries(matrix, "success_rate")
-        self.tracking = (
-            entries(matrix, "tracking_error") if matrix["tracking_error"].notna().any() else {}
-        )
-        comparable = (stage, mode, delay) == ("zero-shot", "unaware", 0)
-        rates = published(task, alignment) if comparable else {}
-        self.published = {pair: rate for pair, rate in rates.items() if pair in self.entries}
-        failing = matrix[matrix["status"] == "ok"]
-        keys = defaultdict(list)
-        for source, target, key in zip(
-            *(failing[c] for c in ("source", "target", "key")), strict=True
-        ):
-            keys[source, target].append(key)
-        found = (_failures(run, *pair, keys[pair], colours) for pair in keys)
+    def __init__(self, run: Run, matrix: Matrix, colours: dict[str, str]) -> None:
+        """`colours` holds the colour of each kind of failure, and gains those of new kinds."""
+        self.axes = axes = matrix.axes
+        self.task = axes["task"]
+        self.subtitle = matrix.title.removeprefix(f"{self.task}, ")
+        self.sources, self.targets = matrix.sources, matrix.targets
+        self.entries = matrix.entries[SUCCESS]
+        self.metrics = {q: entries for q, entries in matrix.entries.items() if q != SUCCESS}
+        self.published = {pair: r for pair, r in published(axes).items() if pair in self.entries}
+        found = (_failures(run, *pair, keys, colours) for pair, keys in matrix.keys.items())
         self.failures = [failures for failures in found if failures.kinds]
 
     @staticmethod
-    def style(entry: Entry) -> str:
-        ink = "#000" if entry.mean > 0.5 else "#fff"
-        return f"background:{to_hex(SUCCESS_COLOURS(entry.mean))};color:{ink}"
+    def style(rate: float) -> str:
+        return f"background:{to_hex(HEAT_COLOURS(heat_place(rate)))};color:{heat_ink(rate)}"
 
     percent = staticmethod(percent)
 
 
-def heat_tables(run: Run) -> list[HeatTable]:
-    colours: dict[str, str] = {}
-    return [
-        HeatTable(run, matrix, colours) for _, matrix in run.cells.groupby(MATRIX_AXES, sort=False)
-    ]
+def colour_key() -> dict[str, str]:
+    """The style of some rates, by their percentage."""
+    return {f"{100 * rate:g}": HeatTable.style(rate) for rate in HEAT_STEPS}
 
 
 def _failures(

@@ -5,6 +5,7 @@ S. Beaussant, Transfer learning between robots with state abstraction, PhD thesi
 """
 
 from itertools import permutations
+from typing import Any
 
 _PAIRS = list(permutations(["braccio", "panda", "ur10"], 2))
 _RATES = {
@@ -15,8 +16,17 @@ _RATES = {
     ("ball-catch", "dtw"): (77, 81, 81, 87, 88, 95),
     ("peg-insertion", "dtw"): (75, 98, 89, 100, 51, 99),
 }
+_CONDITIONS = {
+    "method": "latent",
+    "stage": "zero-shot",
+    "delay_mode": "unaware",
+    "delay_s": 0,
+    "setup": "thesis",
+}
 
 
-def published(task: str, alignment: str) -> dict[tuple[str, str], int]:
-    """By source and target."""
-    return dict(zip(_PAIRS, _RATES.get((task, alignment), ()), strict=False))
+def published(axes: dict[str, Any]) -> dict[tuple[str, str], int]:
+    """By source and target, for a matrix with those axes. Most matrices have none."""
+    if not _CONDITIONS.items() <= axes.items():
+        return {}
+    return dict(zip(_PAIRS, _RATES.get((axes["task"], axes["alignment"]), ()), strict=False))
