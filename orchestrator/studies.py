@@ -46,7 +46,7 @@ def open_all(location: str | Path) -> list[StoredRun]:
 def open_table(
     location: str | Path, table: str, grid: str | None = None
 ) -> tuple[Table, list[StoredRun]]:
-    """A table, and the grids that it is of. With `all`, those are all that have it, oldest first."""
+    """A table, and the grids that it is of. `all` gives all that have it, oldest first."""
     every = grid is not None and plain(grid) == ALL
     runs = open_all(location)[::-1] if every else [open_run(location, grid)]
     name = choose("table", table, (name for run in runs for name in run.tables()))
@@ -54,7 +54,9 @@ def open_table(
     return joined_table(runs, name) if every else runs[0].tables()[name], runs
 
 
-def load_table(location: str | Path, table: str = "results", grid: str | None = None) -> pd.DataFrame:
+def load_table(
+    location: str | Path, table: str = "results", grid: str | None = None
+) -> pd.DataFrame:
     return open_table(location, table, grid)[0].rows
 
 

@@ -62,11 +62,10 @@ def carry_out(
         return
 
     from orchestrator.execution import run_plan
-    from orchestrator.runs.export import plain_text
     from orchestrator.runs.status import failure_text, status_of
 
     run = run_plan(plan, store, address, ["orchestrate", *sys.argv[1:]])
-    print("\n".join(map(plain_text, run.tables()["results"].texts())), end="", flush=True)
+    print(run.terminal_text(), end="", flush=True)
     tell(
         f"The results are in {out.rstrip('/')}/results.parquet, with report.html beside it;"
         f" the grid is named {run.record.name}"

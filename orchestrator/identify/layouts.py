@@ -32,7 +32,9 @@ def _table(title: str, rows: pd.DataFrame, by: dict[str, str], shown: list[Quant
         for quantity, estimates in zip(shown, found, strict=True)
     ]
     first = found[0]
-    seeds = [f"{e.seeds} ({e.failed} failed)" if e.failed else f"{e.seeds}" for e in first.itertuples()]
+    seeds = [
+        f"{e.seeds} ({e.failed} failed)" if e.failed else f"{e.seeds}" for e in first.itertuples()
+    ]
     lines = zip(name_cells(first, list(by)), *columns, seeds, strict=True)
     headings = [quantity.heading if quantity.rate else quantity.label for quantity in shown]
     return TextTable(

@@ -57,9 +57,11 @@ class Report:
         )
 
     def _config_file(self) -> str:
-        record = self._run.record.model_dump(mode="json", include={"settings", "sweep"})
-        settings = record["settings"] | ({"sweep": record["sweep"]} if record["sweep"] else {})
-        return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        record = self._run.record
+        settings = record.fixed_settings | ({"sweep": record.sweep} if record.sweep else {})
+        return yaml.safe_dump(
+            settings, sort_keys=False, allow_unicode=True, default_flow_style=None
+        )
 
 
 def report_html(run: StoredRun) -> str:

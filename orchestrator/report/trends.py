@@ -27,7 +27,9 @@ def hold(rows: pd.DataFrame, names: Sequence[str]) -> tuple[pd.DataFrame, dict[s
     return rows, held
 
 
-def with_lines(rows: pd.DataFrame, design: Design, names: Sequence[str]) -> tuple[pd.DataFrame, str]:
+def with_lines(
+    rows: pd.DataFrame, design: Design, names: Sequence[str]
+) -> tuple[pd.DataFrame, str]:
     """The rows with a `line` label, made of those of `names` that vary. Where that makes too many
     lines, the last of them are held at their first values, and a sentence says so.
     """
@@ -96,7 +98,9 @@ def _mark_values(axes: Axes, places: dict[Any, Any], numeric: bool) -> None:
         axes.set_xscale("log")
     if not numeric or len(places) <= 8:
         texts = list(map(value_text, places))
-        slanted: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(texts)) > 26 else {}
+        slanted: dict[str, Any] = (
+            {"rotation": 30, "ha": "right"} if len("".join(texts)) > 26 else {}
+        )
         axes.set_xticks(list(places.values()), texts, **slanted)
         axes.minorticks_off()
 

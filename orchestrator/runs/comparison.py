@@ -43,7 +43,9 @@ class Comparison:
         distinct = rows[rows[self.by].astype(object) != ""].drop_duplicates([*cell, "key"])
         if distinct.duplicated(cell).any():
             design, distinct = design.with_conditions(["grid"]), rows[rows[self.by] != ""]
-        self.design = replace(design, conditions=tuple(c for c in design.conditions if c != self.by))
+        self.design = replace(
+            design, conditions=tuple(c for c in design.conditions if c != self.by)
+        )
         self.rows = distinct
         self.values = self.rows[self.by].unique().tolist()
         if len(self.values) < 2:
@@ -78,7 +80,9 @@ class Comparison:
                 f" {value_text(self.baseline)}, so there is nothing to compare"
             )
         name = self.quantity.name
-        return pd.DataFrame(rows).rename(columns={"mean": name, "baseline_mean": f"baseline_{name}"})
+        return pd.DataFrame(rows).rename(
+            columns={"mean": name, "baseline_mean": f"baseline_{name}"}
+        )
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
@@ -131,7 +135,9 @@ class Comparison:
         columns = list(rows.groupby("threshold")["share"])
         figures = {f"> {self.quantity.text(at)}": list(map(percent, s)) for at, s in columns}
         axes = rows.loc[columns[0][1].index, [self.by, problem, *self.design.conditions]]
-        note = f"The percentage of cells and seeds whose {self.quantity.heading} is above each value."
+        note = (
+            f"The percentage of cells and seeds whose {self.quantity.heading} is above each value."
+        )
         return labelled_table("Performance profiles", self._named, axes, figures, note)
 
     @property

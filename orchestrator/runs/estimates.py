@@ -50,9 +50,11 @@ def over_seeds(rows: pd.DataFrame, by: Sequence[str], quantity: Quantity) -> pd.
     )
 
 
-def with_all_problems(rows: pd.DataFrame, design: Design, conditions: Sequence[str]) -> pd.DataFrame:
-    """The rows by problem, after a copy under the problem `all` of those that share their conditions with
-    another problem's. `own_problem` keeps each row's own.
+def with_all_problems(
+    rows: pd.DataFrame, design: Design, conditions: Sequence[str]
+) -> pd.DataFrame:
+    """The rows by problem, after a copy under the problem `all` of those that share their
+    conditions with another problem's. `own_problem` keeps each row's own.
     """
     rows = rows.assign(own_problem=rows[design.problem])
     problems = rows.groupby(list(conditions), dropna=False)["own_problem"].transform("nunique")

@@ -5,8 +5,7 @@ import time
 from collections.abc import Sequence
 
 from orchestrator.errors import BadInputError
-
-from orchestrator.runs.grids import RECORD, damaged, find_grid, records_by_path
+from orchestrator.runs.grids import damaged, find_grid, records_by_path
 from orchestrator.runs.publishing import RECEIPT
 from orchestrator.store.steps import Store
 

@@ -57,7 +57,7 @@ class GridRecord(Stored):
             command=command,
             settings=plan.settings,
             sweep=plan.sweep,
-            points=getattr(plan, "points", []),
+            points=plan.points,
             versions=package_versions(),
             code=plan.code,
             notes=plan.notes,
@@ -72,6 +72,11 @@ class GridRecord(Stored):
         return json_digest([sorted(self.steps), self.cells])
 
     @property
+    def fixed_settings(self) -> dict[str, Any]:
+        """The settings that all points of the sweep share. A swept preset changes many others."""
+        return _shared(self.points or [self.settings])
+
+    @property
     def folder(self) -> str:
         """Where its record, tables and report are, within the run."""
         return f"grids/{self.name}"
@@ -79,6 +84,17 @@ class GridRecord(Stored):
     @property
     def meshes(self) -> Any:
         return self.details["meshes"]
+
+
+def _shared(sections: list[dict[str, Any]]) -> dict[str, Any]:
+    shared = {}
+    for name in dict.fromkeys(name for section in sections for name in section):
+        first, *_ = values = [section[name] for section in sections if name in section]
+        if all(value == first for value in values):
+            shared[name] = first
+        elif all(isinstance(value, dict) for value in values):
+            shared[name] = _shared(values)
+    return shared
 
 
 def now() -> str:

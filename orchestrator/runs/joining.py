@@ -17,7 +17,7 @@ def joined_rows(
     keys = dict.fromkeys([*(key for run in runs for key in run.record.sweep), *settings])
     filled = []
     for run, frame in zip(runs, frames, strict=True):
-        own = flatten(run.record.settings)
+        own = flatten(run.record.fixed_settings)
         fixed = [key for key in keys if key in own and key not in frame]
         frame = frame.assign(**{key: setting_column([own[key]] * len(frame)) for key in fixed})
         # Another study's rows leave gaps, which would turn whole numbers into floats.

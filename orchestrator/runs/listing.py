@@ -20,7 +20,10 @@ def grid_list(store: Store) -> list[dict[str, Any]]:
     entries = []
     for record, differs in zip(records, _differences(records), strict=True):
         keys = [cell["key"] for cell in record.cells]
-        counts = {"done": sum(k in committed for k in keys), "failed": sum(k in failed for k in keys)}
+        counts = {
+            "done": sum(k in committed for k in keys),
+            "failed": sum(k in failed for k in keys),
+        }
         entries.append(
             {"name": record.name, "study": record.study, "asked_at": record.asked_at}
             | {"cells": len(keys), **counts, "pending": len(keys) - sum(counts.values())}

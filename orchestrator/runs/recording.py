@@ -32,7 +32,8 @@ def record_grid(store: Store, record: GridRecord, top_level: Sequence[str]) -> G
                 _rename(store, other, numbered(name, names))
     record = record.model_copy(update={"name": name})
     _write(store, f"{record.folder}/{RECORD}", record)
-    return record
+    # As a later command will read it, with lists where the plan had tuples.
+    return GridRecord.model_validate_json(record.model_dump_json())
 
 
 def make_latest(store: Store, record: GridRecord) -> None:

@@ -65,7 +65,9 @@ def alignment_texts(run: StoredRun) -> list[TextTable]:
     axes = alignment_axes(run, rows)
     known = {*(column.name for column in _COLUMNS), *axes, *run.record.sweep}
     others = [
-        Quantity(name, name.replace("_", " "), form="{:z,.3g}") for name in rows if name not in known
+        Quantity(name, name.replace("_", " "), form="{:z,.3g}")
+        for name in rows
+        if name not in known
     ]
     figures = {}
     for quantity in (*ERRORS, *others):

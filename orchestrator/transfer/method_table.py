@@ -27,7 +27,9 @@ def _axes(run: StoredRun) -> list[str]:
 def method_rows(run: StoredRun) -> pd.DataFrame:
     """`final` is after training on the target. CPU seconds are a seed's, for all its robots."""
     axes, cells = _axes(run), run.scored
-    cells = with_all_problems(cells[cells["delay_s"] == cells["delay_s"].min()], run.design, axes[1:])
+    cells = with_all_problems(
+        cells[cells["delay_s"] == cells["delay_s"].min()], run.design, axes[1:]
+    )
     cells["row"] = cells.groupby(axes, sort=False, dropna=False).ngroup()
     rows = cells.drop_duplicates("row").set_index("row")[[*axes, "grid"]]
     # A cell that was later fine-tuned is not its method's final one.
@@ -100,7 +102,10 @@ def method_texts(run: StoredRun, always: bool = False) -> list[TextTable]:
         figures[heading] = [MISSING if np.isnan(v) else f"{v:,.0f}" for v in rows[column]]
     note += " CPU time is one seed's, for all its robots; that of the bases includes recording."
     needs = {"needs": list(rows["needs"])}
-    return [by_task, labelled_table("What each method needs", run.design, rows[axes], figures, note, needs)]
+    return [
+        by_task,
+        labelled_table("What each method needs", run.design, rows[axes], figures, note, needs),
+    ]
 
 
 def _estimate_texts(rows: pd.DataFrame) -> dict[str, list[str]]:

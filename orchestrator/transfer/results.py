@@ -75,7 +75,9 @@ class Run(StoredRun):
         details = {"methods": _FORMAT_1_METHODS} | record.details
         for name in ("bases", "latent_sizes"):
             details[name] = [{"method": "latent"} | entry for entry in details.get(name, [])]
-        return record.model_copy(update={"cells": list(map(cell, record.cells)), "details": details})
+        return record.model_copy(
+            update={"cells": list(map(cell, record.cells)), "details": details}
+        )
 
     @cached_property
     def cells(self) -> pd.DataFrame:

@@ -7,12 +7,11 @@ import pandas as pd
 
 from orchestrator.runs.grid_record import GridRecord, now
 from orchestrator.runs.recording import make_latest, record_grid
+from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.steps import Manifest, Store
 from orchestrator.store.tables import to_parquet
 from orchestrator.studies import PUBLISHED, run_of
 from tests.support import in_process
-
-from orchestrator.engine.step import digest, json_digest  # isort: skip
 
 ROBOTS = ("panda", "ur10", "braccio")
 SETTINGS = {
@@ -66,7 +65,9 @@ class MadeUp:
         store = Store(self.location)
         for key in self.steps.keys() - store.committed() - set(without):
             stage, figures, inputs, tables = self.steps[key]
-            contents = {f"{name}.parquet": to_parquet(make()) for name, make in tables.items() if files}
+            contents = {
+                f"{name}.parquet": to_parquet(make()) for name, make in tables.items() if files
+            }
             manifest = Manifest(
                 key=key,
                 stage=stage,
@@ -115,7 +116,9 @@ def transfers(
                 continue
             steps = {"train_steps": 3000, "finetune_steps": 0, "steps_to_95": 2000 + 100 * seed}
             identity = [task, source, family, trained]
-            modules = {"zero-shot": grid.step("train", identity, {}, bases.get(source), curve=CURVE.copy)}
+            modules = {
+                "zero-shot": grid.step("train", identity, {}, bases.get(source), curve=CURVE.copy)
+            }
             if finetune and source != target:
                 module = {"module": modules["zero-shot"]}
                 modules["fine-tuned"] = grid.step("finetune", target, {}, module, curve=CURVE.copy)
@@ -126,7 +129,9 @@ def transfers(
                 cell["zero_shot"] = stage == "zero-shot" and method != "scratch"
                 figures = steps | ({"finetune_steps": 500} if stage == "fine-tuned" else {})
                 inputs = {"module": module} | bases.get(target, {})
-                grid.cells.append(cell | {"key": _evaluate(grid, cell, rate(cell), figures, inputs)})
+                grid.cells.append(
+                    cell | {"key": _evaluate(grid, cell, rate(cell), figures, inputs)}
+                )
     return grid
 
 

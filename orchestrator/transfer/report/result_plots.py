@@ -38,7 +38,9 @@ def heat_maps(run: Run) -> Iterator[Plot]:
             axes.text(j, i, percent(rate), ha="center", va="center", color=heat_ink(rate))
         bar = figure.colorbar(image, label=SUCCESS.heading)
         bar.set_ticks(list(heat_place(HEAT_STEPS)), labels=[f"{100 * s:g}" for s in HEAT_STEPS])
-        named = (value for name, value in matrix.axes.items() if (name, value) != ("setup", "thesis"))
+        named = (
+            value for name, value in matrix.axes.items() if (name, value) != ("setup", "thesis")
+        )
         yield Plot(slug("matrix", *named), matrix.title, figure)
 
 
