@@ -181,5 +181,17 @@ def towards(offset: np.ndarray, gain: float = 5.0, speed: float = 0.6) -> np.nda
     return velocity / np.maximum(1, norm(velocity)[:, None] / speed)
 
 
+def gently(offset: np.ndarray, turn: np.ndarray | None = None) -> np.ndarray:
+    """A velocity that closes `offset`, and the angles' `turn`, with no overshoot on a late arm."""
+    velocity = towards(offset, gain=3.0, speed=0.3)
+    return velocity if turn is None else np.hstack([velocity, towards(turn, gain=3.0, speed=0.6)])
+
+
+def smoothstep(x: np.ndarray, start: float, end: float) -> np.ndarray:
+    """0 up to `start`, 1 from `end` on, and smooth between."""
+    share = np.clip((x - start) / (end - start), 0, 1)
+    return share * share * (3 - 2 * share)
+
+
 def norm(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

@@ -62,6 +62,11 @@ class Setup(Data):
         return self.model_copy(update={"freedoms": tuple(f for f in FREEDOMS if f in wanted)})
 
     @property
+    def exacting(self) -> bool:
+        """Whether arms must be gentle or turn the tool, as the thesis never asks of them."""
+        return self.true_size or bool(self.freedoms)
+
+    @property
     def centre(self) -> np.ndarray:
         return (np.array(self.low) + self.high) / 2
 

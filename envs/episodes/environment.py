@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from envs.episodes.drive import Drive
 from envs.episodes.imperfections import IDEAL, Imperfections
 from envs.episodes.sensors import Sensors
-from envs.robots.robot import Robot
-from envs.simulation.physics import Simulation
+from envs.robots.robot import Robot, within
+from envs.simulation.true_size import new_simulation
 from envs.task import SUCCESS, Task
 from envs.workspace import CONTROL_PERIOD
 
@@ -32,6 +32,9 @@ class Environment:
     period, and their gain is off by up to half of it. `imperfections` change what is sensed and
     how the arm moves; rewards and success are always judged on the true state. With
     `vary_latency`, each episode draws its latency evenly from 0 to theirs.
+
+    At true size, commands are held to the joints' acceleration limits. An episode in which the arm
+    has made a safety stop has failed, and earns nothing more.
     """
 
     def __init__(
@@ -47,9 +50,17 @@ class Environment:
     ) -> None:
         if robot.arm.planar and not task.planar:
             raise ValueError(f"a two-joint arm cannot do {task.__name__}")
+        if robot.setup.name not in task.setups:
+            raise ValueError(f"{task.__name__} does not run in the {robot.setup.name} set-up")
+        task = task.in_setup(robot.setup)
+        if lacking := [name for name in task.freedoms if name not in robot.setup.freedoms]:
+            raise ValueError(
+                f"{task.__name__} needs the tool's {' and '.join(lacking)}; mount the arm with"
+                " place(arm, setup.turning(task.freedoms))"
+            )
         self.robot = robot
         self.count = count
-        self.simulation = Simulation(robot, count, task.tool, task.scene, refinement)
+        self.simulation = new_simulation(robot, count, task.tool, task.scene, refinement)
         # A command that is later than the episode is long never arrives, and need not be kept.
         latency = min(imperfections.latency, task.steps * CONTROL_PERIOD)
         imperfections = imperfections.model_copy(update={"latency": latency})
@@ -84,6 +95,9 @@ class Environment:
         action = checked_action(action, (self.count, dof + len(self.task.switches)))
         command = self._gain * action[:, :dof]
         command = (command + self.servo_lag * (self._command - command)).clip(-speed, speed)
+        if self.robot.setup.true_size:
+            most = self.robot.acceleration * CONTROL_PERIOD
+            command = self._command + within(command - self._command, most)
         self._command = command
         task, simulation = self.task, self.simulation
         if not task.switches:
@@ -93,26 +107,37 @@ class Environment:
                 task.before_step(switches)
             simulation.step(velocity, task.timestep(simulation.tip_velocity(velocity)), seconds)
         task.after_step()
-        return self._sense(), self._checked_reward()
+        sensed, reward = self._sense(), self._checked_reward()
+        return sensed, np.where(simulation.stops == "", reward, np.minimum(reward, 0))
 
     def expert_action(self) -> np.ndarray:
-        tip_velocity, switches = self.task.expert()
+        velocity, switches = self.task.expert()
+        if velocity.shape[1] > 3 and velocity[:, ~self.task.setup.free].any():
+            raise ValueError(
+                f"{type(self.task).__name__}.expert() turns the tool in a way that its `freedoms`"
+                ' do not name; declare it, as in freedoms = ("yaw",)'
+            )
         q = self.simulation.joint_position
-        return np.hstack([self.robot.joint_velocity(q, tip_velocity, CONTROL_PERIOD), switches])
+        return np.hstack([self.robot.joint_velocity(q, velocity, CONTROL_PERIOD), switches])
 
     def success(self) -> np.ndarray:
-        """Whether each episode has succeeded: the task's own answer, once it is known to be one."""
+        """Whether each episode has succeeded: by the task's own rule, and with no safety stop."""
         success = self._for_each_episode("success", self.task.success())
         if success.dtype.kind not in "biu" or not np.isin(success, (0, 1)).all():
             raise ValueError(
                 f"{type(self.task).__name__}.success() must return booleans, such as"
                 f" `distance < 0.02`, and returned {success.dtype} values"
             )
-        return success.astype(bool)
+        return success.astype(bool) & (self.simulation.stops == "")
 
     def outcomes(self) -> np.ndarray:
         """For each finished episode, `success` or its kind of failure."""
-        return np.where(self.success(), SUCCESS, self.task.failure())
+        stops = self.simulation.stops
+        return np.where(self.success(), SUCCESS, np.where(stops == "", self.task.failure(), stops))
+
+    def measures(self) -> dict[str, np.ndarray]:
+        """The task's numbers for each finished episode, and at true size `peak_force_n`."""
+        return self.task.measures() | self.simulation.measures()
 
     def _sense(self) -> Sensed:
         # The encoders are on the motors, and so do not see the backlash.

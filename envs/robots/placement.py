@@ -20,7 +20,7 @@ from envs.robots.tool_angles import pose_at, rotation_at
 from envs.workspace import TABLE_HALF_SIZE, THESIS, TOOL_DOWN, Setup
 
 #: A riser is a multiple of the first height, up to the second, in metres.
-RISER_STEP, TALLEST_RISER = 0.05, 0.5
+RISER_STEP, TALLEST_RISER = 0.01, 0.5
 _TOLERANCE = 2e-3  # metres and radians
 
 # A mount is as good as the worst of its margins, each relative to what is plenty.
@@ -157,7 +157,11 @@ class _Search:
         travel = np.ptp(q.reshape(count, probes, -1), axis=1).mean(axis=1)
         off_middle = (2 * (postures - chain.lower) / (chain.upper - chain.lower) - 1) ** 2
         awkwardness = 0.1 * travel + 0.3 * off_middle.mean(axis=1)
-        awkwardness += setup.true_size * 0.5 * self._riser(home.position)
+        if setup.true_size:
+            # A lab would rather have no riser, and an elbow that is not swung out to one side.
+            sideways = np.abs(np.einsum("nji,ni->nj", home.origins, heading[:, :, 1])).max(axis=1)
+            riser = self._riser(home.position)
+            awkwardness += 0.1 * (riser > 0) + 0.5 * riser + 2 * sideways
         return worst.min(axis=1) + 0.2 * worst.mean(axis=1) - awkwardness - 20 * miss - (miss > 0)
 
     def _margins(

@@ -14,6 +14,13 @@ from envs.workspace import THESIS, TOOL_DOWN, Setup
 
 #: How fast the tool is turned back to vertical and the spare joints back to `home`, in 1/s.
 _POSTURE_GAIN = 1.5
+#: A joint with no known acceleration limit takes this many seconds to reach full speed.
+_RUN_UP = 0.25
+
+
+def within(rates: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Each row of `rates`, shrunk as a whole until it keeps to `limits`, so its direction stays."""
+    return rates / np.maximum(1, np.abs(rates / limits).max(1, keepdims=True))
 
 
 def tool_length(arm: Arm, setup: Setup) -> float:
@@ -44,6 +51,11 @@ class Robot(Data):
         """From the real arm's joint values to this one's: only sliding joints grow."""
         return np.array([self.scale if j.kind == "slide" else 1.0 for j in self.arm.joints])
 
+    @cached_property
+    def acceleration(self) -> np.ndarray:
+        """Each joint's limit, which commands keep to at true size."""
+        return np.array([joint.acceleration or joint.speed / _RUN_UP for joint in self.arm.joints])
+
     def reach(
         self, goals: np.ndarray, start: np.ndarray | None = None, iterations: int = 8
     ) -> np.ndarray:
@@ -71,7 +83,7 @@ class Robot(Data):
         return self._within_speed(self.chain.resolve(self.chain.forward(halfway), twist, drift))
 
     def _within_speed(self, velocity: np.ndarray) -> np.ndarray:
-        return velocity / np.maximum(1, np.abs(velocity / self.chain.speed).max(1, keepdims=True))
+        return within(velocity, self.chain.speed)
 
 
 def flying_tool(setup: Setup = THESIS) -> Robot:

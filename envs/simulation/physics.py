@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 
 from envs.robots.robot import Robot
+from envs.robots.tool_angles import angles_of
 from envs.simulation.batch import new_batch
 from envs.simulation.scene import lean_model
 from envs.workspace import CONTROL_PERIOD
@@ -11,7 +12,6 @@ from envs.workspace import CONTROL_PERIOD
 #: The physics step while nothing is about to hit anything, in seconds.
 TIMESTEP = 0.02
 
-_CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
 _NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
 
@@ -22,6 +22,9 @@ class Simulation:
     Call `refresh` after writing to them.
     `refinement` divides every physics step, to check that a result does not depend on it.
     """
+
+    #: The stage up to which MuJoCo's derived fields are kept current.
+    CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
 
     def __init__(
         self, robot: Robot, count: int, tool: str = "", scene: str = "", refinement: int = 1
@@ -45,18 +48,29 @@ class Simulation:
         self._motions = self.batch.cdof[:, :links]
         self._warnings = self.batch.warning
         self._aim = self.batch.act[:, :dof]
-        self._ramp = self.batch.ctrl[:, :dof]
         # Beyond about this acceleration of its aim, a servo may run into its force limit.
         forces = np.array([joint.force for joint in robot.arm.joints])
-        gains = self.model.actuator_gainprm[:dof, 0]
+        gains = -self.model.actuator_biasprm[:dof, 2]
         self._strain = forces / gains / (robot.arm.servo_time + TIMESTEP) / 2
         self._timestep = self.batch.expand("opt.timestep")
         self._refinement = refinement
+        #: Why each arm has made a safety stop, or "". Only at true size does one ever stop.
+        self.stops = np.full(count, "", dtype="U24")
+
+    @property
+    def tool_angles(self) -> np.ndarray:
+        """(count, 3): the tool's tilt about x and about y, and its yaw. This is no live view."""
+        return angles_of(self.tool_rotation)
+
+    def measures(self) -> dict[str, np.ndarray]:
+        """Numbers to keep for each episode, beside the task's."""
+        return {}
 
     def reset(self, tips: np.ndarray) -> None:
-        """Put every object back, and the tool at rest at `tips`."""
+        """Put every object back, and the tool at rest at `tips`: (count, 3), or with angles 6."""
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
-        self.joint_position[:] = self.robot.reach(tips, iterations=5)
+        iterations = 12 if self.robot.setup.exacting else 5
+        self.joint_position[:] = self.robot.reach(tips, iterations=iterations)
         self.joint_velocity[:] = 0
         self.refresh()
 
@@ -65,7 +79,7 @@ class Simulation:
         if self._coupled:
             self._link_position[:] = self.robot.chain.link_positions(self.joint_position)
             self._link_velocity[:] = self._with_followers(self.joint_velocity)
-        self.batch.forward(stage=_CURRENT)
+        self.batch.forward(stage=self.CURRENT)
 
     def _with_followers(self, joint_velocity: np.ndarray) -> np.ndarray:
         return np.einsum(
@@ -84,23 +98,33 @@ class Simulation:
         return drift + spin[:, _NEXT] * arm[:, _LAST] - spin[:, _LAST] * arm[:, _NEXT]
 
     def step(
-        self, command: np.ndarray, timesteps: np.ndarray | float, period: float = CONTROL_PERIOD
+        self,
+        command: np.ndarray,
+        timesteps: np.ndarray | float,
+        period: np.ndarray | float = CONTROL_PERIOD,
     ) -> None:
         """Run for `period`, each simulation with at most its own time step.
 
         As an arm's driver does, the servos ramp from the last command to this one over the period.
         """
-        self._ramp[:] = (command - self._aim) / np.reshape(period, (-1, 1))
+        ramp = (command - self._aim) / np.reshape(period, (-1, 1))
         # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
-        strained = (np.abs(self._ramp) > self._strain).any(axis=1)
+        strained = (np.abs(ramp) > self._strain).any(axis=1)
         timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))
         substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
-        self._timestep[:] = (period / substeps).reshape(self._timestep.shape)
+        seconds = period / substeps
+        self._timestep[:] = seconds.reshape(self._timestep.shape)
         for steps in set(substeps.tolist()):
-            self.batch.step(np.flatnonzero(substeps == steps), steps, _CURRENT)
+            rows = np.flatnonzero(substeps == steps)
+            self._advance(rows, steps, ramp[rows], seconds[rows])
         if self._coupled:
             self.joint_position[:] = self._link_position[:, self._driven]
             self.joint_velocity[:] = self._link_velocity[:, self._driven]
         # MuJoCo would silently restart a simulation that blew up, which could pass for a result.
         if self._warnings[:, _DIVERGED].any():
             raise FloatingPointError("the simulation diverged; check the arm's masses and limits")
+
+    def _advance(self, rows: np.ndarray, steps: int, ramp: np.ndarray, seconds: np.ndarray) -> None:
+        """Take `steps` physics steps of `seconds` in `rows`, whose aims change at `ramp`."""
+        self.batch.ctrl[rows, : self.robot.arm.dof] = ramp
+        self.batch.step(rows, steps, self.CURRENT)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from envs.robots.robot import Robot
-from envs.simulation.physics import TIMESTEP, Simulation
+from envs.simulation.physics import TIMESTEP
+from envs.simulation.true_size import new_simulation
 from envs.workspace import THESIS, Setup
 
 SAMPLE_PERIOD = 0.025
@@ -48,7 +49,7 @@ def play_reaches(robot: Robot, goals: np.ndarray, speed: float = 1.0) -> list[np
     """
     seconds = reaching_seconds(goals, robot.setup) / speed
     lengths = np.ceil(seconds / SAMPLE_PERIOD - 1e-9).astype(int) + 1
-    simulation = Simulation(robot, len(seconds))
+    simulation = new_simulation(robot, len(seconds))
     simulation.reset(goals[:-1])
     planned = simulation.joint_position.copy()
     states = []
@@ -60,5 +61,10 @@ def play_reaches(robot: Robot, goals: np.ndarray, speed: float = 1.0) -> list[np
         command = (following - planned) / SAMPLE_PERIOD + correction
         simulation.step(command, TIMESTEP, SAMPLE_PERIOD)
         planned = following
+    if len(stopped := np.flatnonzero(simulation.stops)):
+        raise RuntimeError(
+            f"{simulation.stops[stopped[0]]} in {len(stopped)} of {len(seconds)} reaches;"
+            " give the arm another `standing`"
+        )
     by_reach = np.stack(states, axis=1)
     return [reach[:length] for reach, length in zip(by_reach, lengths, strict=True)]

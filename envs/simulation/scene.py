@@ -9,7 +9,8 @@ import numpy as np
 from envs.robots.arm import Arm
 from envs.robots.parts import Frame, Joint, Link
 from envs.robots.robot import Robot
-from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE, TOOL_LENGTH
+from envs.simulation.true_size_scene import SENSORS, furnish, use_position_servos
+from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE
 
 _TEMPLATE = """
 <mujoco>
@@ -48,9 +49,10 @@ def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
     """The arm's `links` come first in `qpos`, and its servos first in `ctrl` and `act`.
 
     A servo's `act` is the velocity that it aims for, and its `ctrl` is that aim's rate of change.
+    At true size the servos follow positions instead; see `use_position_servos`.
 
     `tool` is MJCF inside the body whose origin is the tool's tip, and `scene` holds whole MJCF
-    sections. Only geoms of the class `solid` collide; the arm's links do not.
+    sections. Only geoms of the class `solid` collide, and at true size the arm's links.
     """
     servos = "".join(
         f'<general joint="joint{i}" dyntype="integrator" biastype="affine"/>'
@@ -61,29 +63,36 @@ def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
             table=numbers(TABLE_HALF_SIZE),
             floor=FLOOR_HEIGHT,
             mount=_pose(robot.mount),
-            arm=_links(robot.arm, tool),
+            arm=_links(robot.arm, robot.tool_length, tool),
             servos=servos,
             couplings=_couplings(robot.arm),
-            scene=scene,
+            scene=scene + SENSORS * robot.setup.true_size,
         )
     )
-    if robot.arm.followers:
-        # Only this integrator solves constraints and servos together, which keeps couplings tight.
+    if robot.arm.followers or robot.setup.exacting:
+        # Only this integrator solves constraints and servos together, which keeps couplings tight
+        # and a gripped object from slipping.
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
+    if robot.setup.true_size:
+        furnish(spec, robot)
     _tune_servos(spec, robot)
+    if robot.setup.true_size:
+        use_position_servos(spec, robot)
     return spec
 
 
 def lean_model(robot: Robot, tool: str, scene: str) -> mujoco.MjModel:
-    """The links keep their inertia and lose their capsules, which every step would pose."""
+    """The links keep their inertia and lose the capsules that only show them, for speed."""
     spec = build_spec(robot, tool, scene)
     whole = spec.compile()
     for i in range(len(robot.arm.links)):
         link, weighed = spec.body(f"link{i}"), whole.body(f"link{i}")
         link.mass, link.inertia = weighed.mass[0], weighed.inertia
         link.ipos, link.iquat, link.explicitinertial = weighed.ipos, weighed.iquat, True
+        link.fullinertia[0] = np.nan  # MuJoCo's mark for "not given"
         for capsule in link.geoms:
-            spec.delete(capsule)
+            if not capsule.contype:
+                spec.delete(capsule)
     return spec.compile()
 
 
@@ -91,10 +100,10 @@ def _pose(frame: Frame) -> str:
     return f'pos="{numbers(frame.xyz)}" quat="{numbers(frame.rotation.as_quat(scalar_first=True))}"'
 
 
-def _links(arm: Arm, tool: str) -> str:
+def _links(arm: Arm, tool_length: float, tool: str) -> str:
     body = f"""
       <frame {_pose(arm.flange)}>
-        <body name="tool" pos="0 0 {TOOL_LENGTH}" gravcomp="1"><site name="tool" group="4"/>{tool}
+        <body name="tool" pos="0 0 {tool_length}" gravcomp="1"><site name="tool" group="4"/>{tool}
         </body>
       </frame>"""
     following: Frame = arm.flange

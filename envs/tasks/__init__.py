@@ -12,10 +12,14 @@ TASK_CLASSES = {
     "peg-insertion": "envs.tasks.peg_insertion:PegInsertion",
     "ball-catch": "envs.tasks.ball_catch:BallCatch",
     "gutter": "envs.tasks.gutter:Gutter",
+    "stack": "envs.tasks.stack:Stack",
 }
+_TRUE_SIZE = ("pick-place", "peg-insertion", "stack")
 #: What a grid runs unless told otherwise, by set-up.
 DEFAULT_TASKS = {
     "thesis": ("pick-place", "peg-insertion", "ball-catch", "gutter"),
+    "bench": _TRUE_SIZE,
+    "desk": _TRUE_SIZE,
 }
 
 

@@ -18,6 +18,9 @@ def full_grid(
         str | None,
         option("panda, ur10, braccio, planar, FILE or NAME=FILE.", "panda,ur10,braccio"),
     ] = None,
+    setup: Annotated[
+        str | None, option("thesis (arms scaled to one size), bench or desk (true size).", "thesis")
+    ] = None,
     sources: Annotated[str | None, option("The robots to train on.", "all")] = None,
     tasks: Annotated[
         str | None,
@@ -54,7 +57,7 @@ def full_grid(
     flags = {
         **{"robots": robots, "tasks": tasks, "methods": methods, "align": align, "delays": delays},
         **{"delay_modes": delay_modes, "seeds": seeds, "seed": seed, "episodes": episodes},
-        **{"finetune": finetune, "preset": preset, "sources": sources},
+        **{"finetune": finetune, "preset": preset, "sources": sources, "setup": setup},
     }
     studies.carry_out(
         "full-grid", flags, config, assignments, sweeps, name, out, address, dry_run, trust_code

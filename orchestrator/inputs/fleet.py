@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
-from envs.episodes.fitness import shortcomings
-from envs.robots.arm import builtin_arm_names
+from envs.episodes.fitness import out_of_reach, shortcomings
+from envs.robots.arm import Arm, builtin_arm_names
 from envs.robots.placement import place
+from envs.robots.robot import Robot
 from envs.task import Task
 from envs.tasks import DEFAULT_TASKS, TASKS
+from envs.workspace import SETUPS, THESIS, Setup
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, plain
 from orchestrator.inputs.mounting import Mounting, mount
@@ -23,42 +25,87 @@ class Fleet:
         self.robot, self.robots = cache(resolve_robot), cache(resolve_robots)
         self.mount, self._reason = cache(self._mount), cache(_reason_against)
 
-    def _mount(self, robot: GridRobot | None) -> str:
+    def _mount(self, robot: GridRobot | None, setup: Setup = THESIS) -> str:
         """The key of the step that mounts a robot, or with None the free-flying tool."""
         if not robot:
-            return self._plan.add(mount, Mounting(arm=None), {}, "the flying tool")
+            return self._plan.add(mount, Mounting(arm=None, setup=setup), {}, "the flying tool")
         if robot.dataset and plain(robot.name) in builtin_arm_names():
             self._plan.note(
                 f"{robot.name} is the dataset in {robot.path}; the simulated arm is"
                 f" built-in:{plain(robot.name)}"
             )
-        arm = robot.arm.without_looks().as_capsules()
-        return self._plan.add(mount, Mounting(arm=arm), {}, robot.name)
+        mounting = Mounting(arm=_simulated(robot, setup), setup=setup)
+        return self._plan.add(mount, mounting, {}, robot.name + turning(setup))
 
-    def able(self, robots: Sequence[GridRobot], task: Chosen) -> list[GridRobot]:
+    def able(
+        self, robots: Sequence[GridRobot], task: Chosen, setup: Setup = THESIS
+    ) -> list[GridRobot]:
         """Those of `robots` that can do the task. The plan notes why each other is left out."""
         able = []
         for robot in robots:
-            if reason := self._reason(robot, task.name, task.loaded):
-                self.check_usable(robot)
+            if reason := self._reason(robot, task.name, task.loaded, setup):
+                if robot.path:
+                    self.check_usable(robot, setup)
                 self._plan.note(f"{robot.name} is left out of {task.name}: {reason}")
             else:
                 able.append(robot)
         return able
 
-    def check_usable(self, robot: GridRobot) -> None:
-        """Refuse an arm that can do none of the built-in tasks."""
-        names = DEFAULT_TASKS["thesis"]
-        if all(self._reason(robot, name, TASKS[name]) for name in names):
-            reason = self._reason(robot, names[0], TASKS[names[0]])
+    def check_usable(self, robot: GridRobot, setup: Setup) -> None:
+        """Refuse an arm that can do none of the set-up's built-in tasks."""
+        names = DEFAULT_TASKS[setup.name]
+        if all(self._reason(robot, name, TASKS[name], setup) for name in names):
+            reason = self._reason(robot, names[0], TASKS[names[0]], setup)
             raise BadInputError(f"{robot.name} cannot do the tasks: {reason}")
 
+    def check_founder(self, robot: GridRobot, setup: Setup) -> None:
+        """Refuse an arm that cannot play the set-up's reaches."""
+        if not setup.exacting:
+            self.check_usable(robot, setup)
+        elif reason := _other_motion(robot, setup) or out_of_reach(_placed(robot, setup)):
+            raise BadInputError(
+                f"{robot.name} cannot found the {setup.name} space{turning(setup)}: {reason}"
+            )
 
-def _reason_against(robot: GridRobot, name: str, task: type[Task]) -> str | None:
+
+def turning(setup: Setup) -> str:
+    """The set-up's freedoms, as words to add to a label."""
+    return f" with {' and '.join(setup.freedoms)}" if setup.freedoms else ""
+
+
+def _simulated(robot: GridRobot, setup: Setup) -> Arm:
+    """The arm without what the set-up does not simulate."""
+    arm = robot.arm.without_looks()
+    return arm if setup.true_size else arm.as_capsules()
+
+
+def _placed(robot: GridRobot, setup: Setup) -> Robot:
+    return place(_simulated(robot, setup), setup)
+
+
+def _other_motion(robot: GridRobot, setup: Setup) -> str | None:
+    """Why a dataset's recordings are of no use in the set-up, if they are not."""
+    if not robot.dataset:
+        return None
+    recorded = SETUPS[robot.dataset.setup]
+    if recorded.name != setup.name:
+        raise BadInputError(
+            f"{robot.path} was recorded for the {recorded.name} set-up, not for {setup.name}"
+        )
+    if recorded.freedoms == setup.freedoms:
+        return None
+    mine, wanted = (turning(s) or " with the tool down" for s in (recorded, setup))
+    return f"its reaches were recorded{mine}, and this takes reaches{wanted}"
+
+
+def _reason_against(robot: GridRobot, name: str, task: type[Task], setup: Setup) -> str | None:
     """Why the robot cannot do the task, if it cannot."""
-    if not robot.path and not robot.arm.planar:
-        return None  # The tests hold the built-in arms to every task.
+    setup = setup.turning(task.freedoms)
+    if not (robot.path or robot.arm.planar or setup.exacting):
+        return None  # The tests hold the built-in arms to each of the thesis's tasks.
     if name not in TASKS or not robot.path:
         # A user's expert may be only a sketch, which is no reason to leave an arm out.
         task = type(task.__name__, (task,), {"expert": Task.expert})
-    return shortcomings(place(robot.arm), {name: task}).get(name)
+    return _other_motion(robot, setup) or shortcomings(_placed(robot, setup), {name: task}).get(
+        name
+    )

@@ -4,6 +4,7 @@ from envs.data import Data
 from envs.robots.arm import Arm
 from envs.robots.placement import place, reachable_share
 from envs.robots.robot import Robot, flying_tool
+from envs.workspace import THESIS, Setup
 from orchestrator.engine.stage import StepContext, stage
 from orchestrator.engine.step import Output
 
@@ -11,11 +12,13 @@ from orchestrator.engine.step import Output
 class Mounting(Data):
     #: None for the free-flying tool.
     arm: Arm | None
+    setup: Setup = THESIS
 
 
 @stage("mount")
 def mount(settings: Mounting, _: StepContext) -> Output:
-    robot = place(settings.arm) if settings.arm else flying_tool()
+    arm, setup = settings.arm, settings.setup
+    robot = place(arm, setup) if arm else flying_tool(setup)
     files = {"robot.json": robot.model_dump_json(indent=1).encode()}
     return Output(files, {"scale": robot.scale, "reachable": reachable_share(robot)})
 

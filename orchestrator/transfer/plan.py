@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from envs.tasks import DEFAULT_TASKS
+from envs.workspace import SETUPS, Setup
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, choose, plain
 from orchestrator.inputs.configuration import Request
@@ -40,7 +41,12 @@ class Plan(Planner):
         self.robots = fleet.robots(settings.robots)
         names = [robot.name for robot in self.robots]
         self._sources = {choose("source", name, names) for name in settings.sources or names}
-        self._tasks = self._found(TASK, settings.tasks or DEFAULT_TASKS["thesis"])
+        self._tasks = self._found(TASK, settings.tasks or DEFAULT_TASKS[settings.setup])
+        for task in self._tasks:
+            if settings.setup not in (setups := task.plugin_class.setups):
+                raise BadInputError(
+                    f"{task.name} runs in the {' or '.join(setups)} set-up, not in {settings.setup}"
+                )
         self._methods = self._found(METHOD, settings.methods)
         self._aligners = self._found(ALIGNER, settings.align)
         for method in self._methods:
@@ -66,15 +72,17 @@ class Plan(Planner):
         return pairs * delays * len(experiment.delay_modes) * experiment.seeds
 
     def expand(self) -> None:
-        experiment = self.experiment
+        experiment, setup = self.experiment, SETUPS[self.experiment.setup]
+        self.plan.point = self.plan.point | {"setup": setup.name}
         tasks = [self._chosen(found) for found in self._tasks]
-        able = {task.name: self.fleet.able(self.robots, task) for task in tasks}
+        able = {task.name: self.fleet.able(self.robots, task, setup) for task in tasks}
         variants = list(self._variants())
         self._describe(variants)
         seeds = range(experiment.seed, experiment.seed + experiment.seeds)
         for seed, task, variant, mode in product(seeds, tasks, variants, experiment.delay_modes):
             modules = ModulePlan(self.plan, experiment, task, variant, mode, seed)
-            self._plan_modules(modules, able[task.name], variant, seed)
+            space = setup.turning(task.loaded.freedoms)
+            self._plan_modules(modules, able[task.name], variant, seed, space)
 
     def _chosen(self, found: Found, experiment: Experiment | None = None) -> Chosen:
         return self.catalogue.choose(found, found.settings_in(experiment or self.experiment))
@@ -110,15 +118,20 @@ class Plan(Planner):
             details.setdefault(table, [])
 
     def _plan_modules(
-        self, modules: ModulePlan, robots: list[GridRobot], variant: Variant, seed: int
+        self,
+        modules: ModulePlan,
+        robots: list[GridRobot],
+        variant: Variant,
+        seed: int,
+        setup: Setup,
     ) -> None:
         """Train on each of the method's sources, and put that module on each of its targets."""
         trained_on, name = variant.method.loaded.trained_on, variant.method.name
         if not robots or (trained_on == "source" and not self._sources & {r.name for r in robots}):
             return
-        bodies = {robot.name: self._spaces.body(robot, variant, seed) for robot in robots}
+        bodies = {robot.name: self._spaces.body(robot, variant, seed, setup) for robot in robots}
         if trained_on == "tool":
-            modules.add(name, {name: self._spaces.body(None, variant, seed)} | bodies)
+            modules.add(name, {name: self._spaces.body(None, variant, seed, setup)} | bodies)
         for source, body in bodies.items():
             if trained_on == "target":
                 modules.add(source, {source: body})

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, field_validator
 
 from envs.data import Data
 from envs.episodes.delay import delay_steps
-from envs.workspace import CONTROL_PERIOD
+from envs.workspace import CONTROL_PERIOD, SetupName
 from orchestrator.inputs.fields import Distinct, Keyword, Listed, Names, Preset
 from orchestrator.transfer.stages.training import DelayMode
 from pipelines.alignment.settings import BasesSettings, RecordSettings
@@ -31,9 +31,12 @@ class Studies(Data):
 
 class Experiment(Data):
     preset: Annotated[Preset, Keyword] = Field("standard", description="the other defaults")
+    setup: Annotated[SetupName, Keyword] = Field(
+        "thesis", description="arms scaled to one size, or at true size on a `bench` or a `desk`"
+    )
     robots: Names = Field(("panda", "ur10", "braccio"), description="sources and targets")
     sources: Names | None = Field(None, description="the robots to train on; by default, all")
-    tasks: Names | None = Field(None, description="by default, every built-in task")
+    tasks: Names | None = Field(None, description="by default, the set-up's own")
     methods: Names = Field(("latent",), description="how a module meets a robot")
     align: Names = Field(
         ("time",), description="how methods that need recordings pair their states"
@@ -48,8 +51,10 @@ class Experiment(Data):
     seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
     episodes: int = Field(1000, ge=1, le=1_000_000, description="evaluation episodes for each cell")
     finetune: bool = Field(False, description="also fine-tune each transfer on its target")
-    founders: Annotated[tuple[str, str], Listed] = Field(
-        ("braccio", "panda"), description="found the latent space; others are fitted to the first"
+    founders: Annotated[tuple[str, str], Listed] | None = Field(
+        None,
+        description="found the latent space, and others are fitted to the first; by default"
+        " braccio and panda, or panda and ur10 at true size or where the tool turns",
     )
     speeds: dict[str, Annotated[PositiveFloat, Field(ge=0.25, le=2)]] = Field(
         {"ur10": 1.0, "panda": 1.2, "braccio": 1.4},

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from envs.workspace import Setup
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.inputs.datasets import GOAL_SEED, Dataset
-from orchestrator.inputs.fleet import Fleet
+from orchestrator.inputs.fleet import Fleet, turning
 from orchestrator.inputs.plugins.catalogue import Chosen
 from orchestrator.inputs.plugins.plugin import Plugin
 from orchestrator.inputs.roster import GridRobot
@@ -16,6 +17,9 @@ from pipelines.alignment.recording import Recording
 
 #: Rough seconds of one core.
 _REACH_COST = 1.3e-3
+#: The default founders, by whether the set-up is exacting. The Braccio is too small for a bench,
+#: and cannot tilt its tool.
+_FOUNDERS = {False: ("braccio", "panda"), True: ("panda", "ur10")}
 
 
 class Variant(NamedTuple):
@@ -51,59 +55,68 @@ class SpacePlan:
         self, experiment: Experiment, robots: list[GridRobot], plan: Planned, fleet: Fleet
     ) -> None:
         self._experiment, self._plan, self._fleet = experiment, plan, fleet
-        usual = experiment.founders == Experiment().founders
-        self._founders = [fleet.robot(f"built-in:{n}" if usual else n) for n in experiment.founders]
-        first, second = (robot.arm.without_looks() for robot in self._founders)
+        self._founders = {}
+        for exacting, usual in _FOUNDERS.items():
+            given = experiment.founders or usual
+            prefix = "built-in:" if given in _FOUNDERS.values() else ""
+            self._founders[exacting] = founders = [fleet.robot(prefix + name) for name in given]
+        first, second = (robot.arm.without_looks() for robot in founders)
         if first == second or first.planar or second.planar:
             raise BadInputError("founders must be two different arms with five joints or more")
-        names = {plain(robot.name) for robot in self._founders + robots} | set(Experiment().speeds)
+        names = {plain(robot.name) for robot in founders + robots} | set(Experiment().speeds)
         for name in experiment.speeds:
             if plain(name) not in names:
                 raise unknown("robot in speeds", name, sorted(names))
         self._speeds = {plain(name): speed for name, speed in experiment.speeds.items()}
-        self._fitted: dict[tuple[str, str, int], BodyKeys] = {}
+        self._fitted: dict[tuple[str, str, int, Setup], BodyKeys] = {}
 
-    def body(self, robot: GridRobot | None, variant: Variant, seed: int) -> BodyKeys:
+    def body(self, robot: GridRobot | None, variant: Variant, seed: int, setup: Setup) -> BodyKeys:
         """Of `robot`, or with None of the free-flying tool."""
-        inputs = {"robot": self._fleet.mount(robot)}
+        inputs = {"robot": self._fleet.mount(robot, setup)}
         if not (robot and variant.aligner):
             return BodyKeys(variant.bases.plugin, "", inputs)
-        if (known := (robot.name, str(variant), seed)) not in self._fitted:
-            key, side = self._fit(robot, variant, seed)
+        if (known := (robot.name, str(variant), seed, setup)) not in self._fitted:
+            key, side = self._fit(robot, variant, seed, setup)
             self._fitted[known] = BodyKeys(variant.bases.plugin, side, inputs | {"bases": key})
+            size = variant.bases.plugin.settings.get("vae", {}).get("latent_size")
             self._plan.add_detail(
                 "bases",
                 robot=robot.name,
                 method=variant.method.name,
                 alignment=variant.alignment,
                 seed=seed,
-                latent_size=variant.bases.plugin.settings.get("vae", {}).get("latent_size"),
+                freedoms=", ".join(setup.freedoms),
+                latent_size=size and size + 2 * (setup.coordinates - 3),
                 side=side,
                 key=key,
             )
         return self._fitted[known]
 
-    def _fit(self, robot: GridRobot, variant: Variant, seed: int) -> tuple[str, str]:
+    def _fit(self, robot: GridRobot, variant: Variant, seed: int, setup: Setup) -> tuple[str, str]:
         """The step that holds the robot's bases, and which of its two they are."""
-        space = self._align(self._founders[1], variant, seed, None)
-        for founder, side in zip(self._founders, fitting.SIDES, strict=True):
-            same_arm = self._fleet.mount(founder) == self._fleet.mount(robot)
+        founders = self._founders[setup.exacting]
+        space = self._align(founders[1], variant, seed, setup, None)
+        for founder, side in zip(founders, fitting.SIDES, strict=True):
+            same_arm = self._fleet.mount(founder, setup) == self._fleet.mount(robot, setup)
             if same_arm and founder.dataset == robot.dataset:
                 return space, side
-        return self._align(robot, variant, seed, space), "second"
+        return self._align(robot, variant, seed, setup, space), "second"
 
-    def _align(self, robot: GridRobot, variant: Variant, seed: int, space: str | None) -> str:
+    def _align(
+        self, robot: GridRobot, variant: Variant, seed: int, setup: Setup, space: str | None
+    ) -> str:
         """Fit `robot` to the first founder: both at once, or to its bases in `space`."""
-        reference, aligner, method = self._founders[0], variant.aligner, variant.bases
+        founders = self._founders[setup.exacting]
+        reference, aligner, method = founders[0], variant.aligner, variant.bases
         assert aligner
         if not space:
-            for founder in self._founders:
-                self._fleet.check_usable(founder)
+            for founder in founders:
+                self._fleet.check_founder(founder, setup)
         inputs = {
-            "first": self._record(reference, robot, aligner, seed),
-            "second": self._record(robot, reference, aligner, seed),
-            "first_robot": self._fleet.mount(reference),
-            "second_robot": self._fleet.mount(robot),
+            "first": self._record(reference, robot, aligner, seed, setup),
+            "second": self._record(robot, reference, aligner, seed, setup),
+            "first_robot": self._fleet.mount(reference, setup),
+            "second_robot": self._fleet.mount(robot, setup),
         }
         settings = fitting.Fitting(
             bases=method.plugin,
@@ -112,7 +125,7 @@ class SpacePlan:
             seed=seed,
         )
         label, cost = (
-            f"{robot.name}, {variant}, seed {seed}",
+            f"{robot.name}{turning(setup)}, {variant}, seed {seed}",
             method.loaded.cost + aligner.loaded.cost,
         )
         if space:
@@ -121,7 +134,9 @@ class SpacePlan:
             fitting.found, settings, inputs, f"{reference.name} and {label}", cost
         )
 
-    def _record(self, robot: GridRobot, partner: GridRobot, aligner: Chosen, seed: int) -> str:
+    def _record(
+        self, robot: GridRobot, partner: GridRobot, aligner: Chosen, seed: int, setup: Setup
+    ) -> str:
         """A recording of `robot` that the aligner can match with `partner`'s."""
         record, shared = self._experiment.record, aligner.loaded.shared
         if dataset := robot.dataset:
@@ -129,11 +144,11 @@ class SpacePlan:
                 dataset.check_pairing(partner.dataset, by_time=shared == "goals-and-times")
             files = {recording.FILE: dataset.parquet}
             return self._plan.upload("import", dataset.checksum, files, robot.name)
-        inputs, cost = {"robot": self._fleet.mount(robot)}, record.trajectories * _REACH_COST
+        inputs, cost = {"robot": self._fleet.mount(robot, setup)}, record.trajectories * _REACH_COST
         if shared == "nothing":
             tools = bool(partner.dataset and _locates_tool(partner.dataset))
             log = recording.OwnLog(aligner=aligner.plugin, record=record, seed=seed, tools=tools)
-            label = f"{robot.name}, {aligner.name}, seed {seed}"
+            label = f"{robot.name}{turning(setup)}, {aligner.name}, seed {seed}"
             return self._plan.add(recording.record_own_log, log, inputs, label, cost)
         own_pace = shared == "goals"
         reaches = recording.Reaches(
@@ -142,7 +157,7 @@ class SpacePlan:
             speed=self._speeds.get(plain(robot.name), 1.0) if own_pace else 1.0,
             jitter=record.jitter if own_pace else 0.0,
         )
-        label = f"{robot.name}, {aligner.name}, seed {reaches.seed}"
+        label = f"{robot.name}{turning(setup)}, {aligner.name}, seed {reaches.seed}"
         return self._plan.add(recording.record_reaches, reaches, inputs, label, cost)
 
 

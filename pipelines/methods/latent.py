@@ -24,7 +24,9 @@ class Latent(Method):
     def bases(self, robot: Robot) -> Vae:
         from rllib_models.bases.vae import make_vae
 
-        return make_vae(robot.arm.dof, self.settings.vae)
+        vae, angles = self.settings.vae, robot.setup.coordinates - 3
+        vae = vae.model_copy(update={"latent_size": vae.latent_size + 2 * angles})
+        return make_vae(robot.arm.dof, vae)
 
     def fit(self, first: Vae, second: Vae, data: Recorded) -> dict[str, Any]:
         """Equation 4.6 for the founders, and 4.7 for a robot that joins them."""

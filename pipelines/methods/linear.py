@@ -21,7 +21,9 @@ class Linear(Method):
     """
 
     class Settings(Data):
-        components: int = Field(3, ge=1, le=32, description="numbers in the shared position")
+        components: int = Field(
+            3, ge=1, le=32, description="numbers in the shared position; each free angle adds one"
+        )
         ridge: float = Field(
             0.03, ge=0, description="the encoders' regularisation, as `bases.input_noise` is"
         )
@@ -31,7 +33,7 @@ class Linear(Method):
     def bases(self, robot: Robot) -> LinearBases:
         from rllib_models.bases.linear import LinearBases
 
-        return LinearBases(robot.arm.dof, self.settings.components)
+        return LinearBases(robot.arm.dof, self.settings.components + robot.setup.coordinates - 3)
 
     def fit(self, first: LinearBases, second: LinearBases, data: Recorded) -> dict[str, Any]:
         import torch
@@ -44,7 +46,7 @@ class Linear(Method):
         if data.founding:
             both = torch.cat(positions, dim=1).double()
             directions = torch.linalg.eigh(both.T.cov()).eigenvectors.flip(1)
-            shared = (both @ directions[:, : self.settings.components]).float()
+            shared = (both @ directions[:, : first.settings.latent_size // 2]).float()
             first.fit_maps(positions[0], shared, self.settings.ridge)
         second.fit_maps(positions[1], first.encoder(positions[0]).detach(), self.settings.ridge)
         return pair.finish()

@@ -15,6 +15,7 @@ from envs.robots.arm import builtin_arm
 from envs.robots.placement import place
 from envs.robots.robot import Robot, flying_tool
 from envs.task import Task
+from envs.workspace import SETUPS
 from pipelines.aligners import Aligner
 from pipelines.alignment.settings import BasesSettings, DtwSettings, RecordSettings
 from pipelines.methods import Method
@@ -34,11 +35,13 @@ def try_task(task: type[Task]) -> None:
     """Play two episodes with a tool that stands still."""
     if not 1 <= task.steps <= LONGEST_EPISODE:
         raise ValueError(f"`steps` is {task.steps}, and must be from 1 to {LONGEST_EPISODE}")
-    environment = Environment(task, flying_tool(), 2)
+    if not task.setups or not set(task.setups) <= set(SETUPS):
+        raise ValueError(f"`setups` must be a tuple of some of {', '.join(SETUPS)}")
+    environment = Environment(task, flying_tool(SETUPS[task.setups[0]].turning(task.freedoms)), 2)
     named = {name for offset in task.offsets for name in offset if isinstance(name, str)}
     if missing := named - set(environment.layout):
         raise ValueError(f"`offsets` names {sorted(missing)}, which observe() does not return")
-    for _ in range(task.steps):
+    for _ in range(environment.task.steps):
         environment.step(np.zeros((2, environment.robot.arm.dof + len(task.switches))))
     environment.outcomes()
     for name, values in environment.task.measures().items():
