@@ -1,5 +1,6 @@
-"""Whether a mounted arm can do the tasks at all, found out before anything is trained."""
+"""Whether a mounted arm can do each task at all, found out before anything is trained."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,23 +8,41 @@ import numpy as np
 from envs.episodes.environment import Environment
 from envs.robots.placement import reachable_share
 from envs.robots.robot import Robot
-from envs.task import Task
+from envs.task import SUCCESS, Task
 
 LEAST_REACHABLE = 0.98
 LEAST_EXPERT_SUCCESS = 0.9
 
 
-def expert_success(task: type[Task], robot: Robot, episodes: int = 40, seed: int = 0) -> float:
+def expert_outcomes(
+    task: type[Task], robot: Robot, episodes: int = 40, seed: int = 0
+) -> np.ndarray:
     environment = Environment(task, robot, episodes)
     environment.reset(np.random.default_rng(seed))
-    for _ in range(task.steps):
+    for _ in range(environment.task.steps):
         environment.step(environment.expert_action())
-    return float(environment.task.success().mean())
+    return environment.outcomes()
+
+
+def expert_success(task: type[Task], robot: Robot, episodes: int = 40, seed: int = 0) -> float:
+    return float(np.mean(expert_outcomes(task, robot, episodes, seed) == SUCCESS))
+
+
+def unreachable(robot: Robot) -> str | None:
+    """Why the robot's tool does not cover its set-up's workspace, or None if it does."""
+    if (share := reachable_share(robot)) >= LEAST_REACHABLE:
+        return None
+    setup, dof = robot.setup, robot.arm.dof
+    motion = " and ".join(f"{freedom}s" for freedom in setup.freedoms) or "points down"
+    reason = f"at its best mount, its tool {motion} in only {share:.0%} of the workspace"
+    if dof < (needed := 6 if "tilt" in setup.freedoms else 5):
+        return f"{reason}; it has {dof} joints, and that takes {needed}"
+    return reason + "; `--setup desk` has a smaller one" * (setup.name == "bench")
 
 
 def shortcomings(robot: Robot, tasks: Mapping[str, type[Task]]) -> dict[str, str]:
     """Why the robot cannot do a task, by the name of each of `tasks` that it cannot do."""
-    out_of_reach = _out_of_reach(robot)
+    out_of_reach = unreachable(robot)
     reasons = {
         name: _lacks_joints(robot, task) or out_of_reach or _expert_fails(robot, name, task)
         for name, task in tasks.items()
@@ -34,7 +53,7 @@ def shortcomings(robot: Robot, tasks: Mapping[str, type[Task]]) -> dict[str, str
 def shortcoming(robot: Robot, tasks: Mapping[str, type[Task]]) -> str | None:
     """The first of the `shortcomings`, but for tasks that are not meant for a planar arm."""
     meant = {name: task for name, task in tasks.items() if not _lacks_joints(robot, task)}
-    return next(iter(shortcomings(robot, meant).values()), None)
+    return next(iter(shortcomings(robot, meant).values()), unreachable(robot))
 
 
 def _lacks_joints(robot: Robot, task: type[Task]) -> str | None:
@@ -43,23 +62,18 @@ def _lacks_joints(robot: Robot, task: type[Task]) -> str | None:
     return None
 
 
-def _out_of_reach(robot: Robot) -> str | None:
-    if (share := reachable_share(robot)) >= LEAST_REACHABLE:
-        return None
-    few = f"; it has {robot.arm.dof} joints, and that takes 5" if robot.arm.dof < 5 else ""
-    return f"at its best mount, its tool points down in only {share:.0%} of the workspace{few}"
-
-
 def _expert_fails(robot: Robot, name: str, task: type[Task]) -> str | None:
     if task.expert is Task.expert:
         return None
     try:
-        success = expert_success(task, robot)
+        outcomes = Counter(expert_outcomes(task, robot).tolist())
     except FloatingPointError as error:
         return str(error)
-    if success >= LEAST_EXPERT_SUCCESS:
+    if (success := outcomes[SUCCESS] / outcomes.total()) >= LEAST_EXPERT_SUCCESS:
         return None
+    del outcomes[SUCCESS]
     return (
-        f"a scripted expert succeeds in only {success:.0%} of {name} episodes;"
-        " its joints are too slow or too weak, or meet their limits"
+        f"a scripted expert succeeds in only {success:.0%} of {name} episodes (most failures:"
+        f" {outcomes.most_common(1)[0][0]}); its joints may be too slow or too weak, or meet their"
+        " limits"
     )

@@ -11,16 +11,21 @@ from envs.robots.parts import Follower, Frame, Joint, Link, Shape, Vector
 
 
 class Standing(Data):
-    """Where an arm's base is, in the scaled task frame."""
+    """Where an arm's base is, in the task frame: scaled metres in `thesis`, real ones otherwise."""
 
     #: Horizontally, from the workspace's centre.
     distance: PositiveFloat
     #: Above the table top.
     height: float
+    #: How far its x axis is turned to the left of the workspace's centre. By default, searched for.
+    turn_deg: float | None = Field(None, ge=-360, le=360)
 
 
 class Arm(Data):
-    """An arm in its base frame. Tools are fixed to `flange`, and point along its z axis."""
+    """An arm, in the frame that it stands on, whose z axis is up.
+
+    Tools are fixed to `flange`, and point along its z axis.
+    """
 
     #: The joints that are commanded and sensed, from base to tip.
     joints: tuple[Joint, ...]
@@ -28,7 +33,9 @@ class Arm(Data):
     followers: tuple[Follower, ...] = ()
     #: In the last link's frame.
     flange: Frame
-    #: What the arm's description calls the base frame, and the frame at the flange's origin.
+    #: The frame that the real arm's goals are given in. It is seldom another than it stands on.
+    base: Frame = Frame()
+    #: What the arm's description calls that frame, and the frame at the flange's origin.
     base_name: str = "base"
     flange_name: str = "flange"
     #: The time constant of every joint's velocity servo, in seconds.
@@ -37,7 +44,7 @@ class Arm(Data):
     scale: float | None = Field(None, ge=0.01, le=100)
     standing: Standing | None = None
 
-    #: These enclose the base's collision geometry, in the base frame.
+    #: These enclose the base's collision geometry.
     base_shapes: tuple[Shape, ...] = ()
     #: These enclose the arm's own locked fingers or jaw, in the last link's frame.
     gripper_shapes: tuple[Shape, ...] = ()
@@ -79,6 +86,7 @@ class Arm(Data):
             "joints": tuple(joint.scaled(scale) for joint in self.joints),
             "followers": tuple(self._scaled_follower(f, scale) for f in self.followers),
             "flange": self.flange.scaled(scale),
+            "base": self.base.scaled(scale),
             "base_shapes": tuple(shape.scaled(scale) for shape in self.base_shapes),
             "gripper_shapes": tuple(shape.scaled(scale) for shape in self.gripper_shapes),
             "gripper_reach": scale * self.gripper_reach,

@@ -4,35 +4,33 @@ Nothing added here has mass or collides, and the model's state has the same layo
 was simulated.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import product
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-from envs.robots.description import Mesh
+from envs.robots.description.meshes import Mesh, read_mesh
 from envs.robots.robot import Robot
 from envs.simulation.scene import build_spec
 from envs.task import Task
-from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE
+from envs.workspace import FLOOR_HEIGHT
 
 _CYLINDER = mujoco.mjtGeom.mjGEOM_CYLINDER
 _STEEL = (0.35, 0.36, 0.4, 1)
 
 
 def staged_model(task: type[Task], robot: Robot, meshes: Sequence[Mesh] = ()) -> mujoco.MjModel:
-    """With the meshes if they are all still there and MuJoCo reads them, else with capsules."""
-    if meshes and all(Path(mesh.path).is_file() for mesh in meshes):
-        spec = _staged_spec(task, robot)
-        _add_meshes(spec, robot, meshes)
-        try:
-            return spec.compile()
-        except ValueError:
-            pass
+    """Each link is drawn with its meshes if they can be read, and otherwise as capsules."""
     spec = _staged_spec(task, robot)
-    _add_motors(spec, robot)
-    return spec.compile()
+    _add_motors(spec, robot, _add_meshes(spec, robot, meshes))
+    try:
+        return spec.compile()
+    except ValueError:
+        if not meshes:
+            raise
+        return staged_model(task, robot)
 
 
 def camera(task: type[Task]) -> mujoco.MjvCamera:
@@ -60,12 +58,14 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
     spec.geom("floor").rgba = (0.62, 0.65, 0.7, 1)
     world = spec.worldbody
     world.add_light(pos=[0.3, -0.8, 3], dir=[-0.15, 0.25, -1], diffuse=[0.4] * 3, castshadow=False)
-    for x, y in product(*((0.04 - half, half - 0.04) for half in TABLE_HALF_SIZE)):
+    table = spec.geom("table")
+    sides = zip(table.pos[:2], table.size[:2] - 0.04, strict=True)
+    for x, y in product(*((middle - half, middle + half) for middle, half in sides)):
         world.add_geom(
             type=_CYLINDER, size=[0.025], fromto=[x, y, FLOOR_HEIGHT, x, y, -0.1], rgba=_STEEL
         )
     first = robot.arm.links[0]
-    if first.kind == "hinge":
+    if first.kind == "hinge" and not robot.setup.true_size:
         x, y, z = top = robot.mount.rotation.apply([*first.xyz[:2], 0]) + robot.mount.xyz
         floor = [x, y, min(FLOOR_HEIGHT, z - 0.01)]
         world.add_geom(
@@ -74,41 +74,59 @@ def _staged_spec(task: type[Task], robot: Robot) -> mujoco.MjSpec:
     return spec
 
 
-def _add_motors(spec: mujoco.MjSpec, robot: Robot) -> None:
+def _add_motors(spec: mujoco.MjSpec, robot: Robot, drawn: Container[int]) -> None:
+    """A column for the base and a drum on each joint, but for the links that meshes show."""
     arm, first = robot.arm, robot.arm.links[0]
-    if np.linalg.norm(first.xyz) > 1e-3:
+    if np.linalg.norm(first.xyz) > 1e-3 and -1 not in drawn:
         column = [*first.xyz[:2], -1e-3, *first.xyz]
         spec.frame("base").add_geom(
             type=_CYLINDER, size=[first.radius], fromto=column, rgba=(*arm.colour, 1)
         )
     for i, joint in enumerate(arm.links):
-        half = (0.5 if i == len(arm.links) - 1 else 1.3) * joint.radius * np.array(joint.axis)
-        spec.body(f"link{i}").add_geom(
-            type=_CYLINDER,
-            size=[1.18 * joint.radius],
-            fromto=[*-half, *half],
-            mass=0,
-            rgba=(*arm.joint_colour, 1),
-        )
+        if i not in drawn:
+            half = (0.5 if i == len(arm.links) - 1 else 1.3) * joint.radius * np.array(joint.axis)
+            spec.body(f"link{i}").add_geom(
+                type=_CYLINDER,
+                size=[1.18 * joint.radius],
+                fromto=[*-half, *half],
+                mass=0,
+                rgba=(*arm.joint_colour, 1),
+            )
 
 
-def _add_meshes(spec: mujoco.MjSpec, robot: Robot, meshes: Sequence[Mesh]) -> None:
-    for link in {mesh.link for mesh in meshes} - {-1}:
-        for geom in spec.body(f"link{link}").geoms:
-            geom.group = 4
-    for i, mesh in enumerate(meshes):
-        spec.add_mesh(
-            name=f"mesh{i}",
-            file=mesh.path,
-            scale=robot.scale * np.array(mesh.scale),
-            inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
-        )
-        holder = spec.body(f"link{mesh.link}") if mesh.link >= 0 else spec.frame("base")
-        holder.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH,
-            meshname=f"mesh{i}",
-            pos=robot.scale * np.array(mesh.xyz),
-            quat=mesh.rotation.as_quat(scalar_first=True),
-            mass=0,
-            rgba=(*robot.arm.colour, 1),
-        )
+def _readable(meshes: Sequence[Mesh]) -> list[tuple[Mesh, np.ndarray, np.ndarray]]:
+    """A link's visual meshes with their vertices and faces, or else its collision meshes."""
+    for collision in (False, True):
+        read = [(m, read_mesh(Path(m.path))) for m in meshes if m.collision == collision]
+        if read and all(surface for _, surface in read):
+            return [(mesh, *surface) for mesh, surface in read if surface]
+    return []
+
+
+def _add_meshes(spec: mujoco.MjSpec, robot: Robot, meshes: Sequence[Mesh]) -> set[int]:
+    """Show meshes in place of capsules, and return the links that have them."""
+    drawn = set()
+    for link in sorted({mesh.link for mesh in meshes}):
+        if not (surfaces := _readable([mesh for mesh in meshes if mesh.link == link])):
+            continue
+        drawn.add(link)
+        holder = spec.body(f"link{link}") if link >= 0 else spec.frame("base")
+        for capsule in holder.geoms if link >= 0 else []:
+            capsule.group = 4
+        for i, (mesh, vertices, faces) in enumerate(surfaces):
+            spec.add_mesh(
+                name=f"mesh {i} of link {link}",
+                uservert=vertices.ravel(),
+                userface=faces.ravel(),
+                scale=robot.scale * np.array(mesh.scale),
+                inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+            )
+            holder.add_geom(
+                type=mujoco.mjtGeom.mjGEOM_MESH,
+                meshname=f"mesh {i} of link {link}",
+                pos=robot.scale * np.array(mesh.xyz),
+                quat=mesh.rotation.as_quat(scalar_first=True),
+                mass=0,
+                rgba=(*robot.arm.colour, 1),
+            )
+    return drawn

@@ -114,14 +114,14 @@ def test_xacro_is_expanded(tmp_path):
     assert expanded.arm == describe(written(tmp_path, urdf())).arm
 
 
-def test_a_package_mesh_is_found_and_pictured_but_is_not_the_arms_identity(tmp_path):
+def test_a_package_mesh_is_found_and_pictured_but_leaves_the_capsule_arm_alone(tmp_path):
     visual = '<visual><geometry><mesh filename="package://kit/meshes/a.obj"/></geometry></visual>'
     text = urdf().replace('<link name="link2"/>', f'<link name="link2">{visual}</link>')
     path = written(tmp_path, text, "kit/urdf/arm.urdf")
     without = describe(path)
     written(tmp_path, TETRAHEDRON, "kit/meshes/a.obj")
     described = describe(path)
-    assert described.arm == without.arm
+    assert described.arm.as_capsules() == without.arm
     assert ([mesh.link for mesh in described.meshes], without.meshes) == ([1], ())
     assert staged_model(TASKS["gutter"], place(described.arm), described.meshes).nmesh == 1
 

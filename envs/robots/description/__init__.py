@@ -1,6 +1,7 @@
-"""Reads an arm from a URDF, xacro or MJCF file. Nothing depends on a file's or joint's name."""
+"""Reads an arm from a URDF, xacro or MJCF file."""
 
-from envs.robots.description.document import DescriptionError
-from envs.robots.description.extraction import Described, Mesh, describe
+from envs.robots.description.errors import DescriptionError
+from envs.robots.description.extraction import Described, describe
+from envs.robots.description.meshes import Mesh
 
 __all__ = ["Described", "DescriptionError", "Mesh", "describe"]

@@ -1,157 +1,150 @@
 """Gets a description file through MuJoCo's parser, whatever it lacks."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, tostring
 
 import mujoco
 import numpy as np
+from numpy.polynomial import Polynomial
+from scipy.spatial.transform import RigidTransform, Rotation
 
-LARGEST_FILE = 8 * 2**20
+from envs.robots.description import mjcf
+from envs.robots.description.errors import DescriptionError
+from envs.robots.description.joint_rules import Coupling, Limits
+from envs.robots.description.markup import read_xml
+from envs.robots.description.meshes import find_mesh
+from envs.robots.description.packages import Packages
+from envs.robots.description.urdf import STAND_IN_RADIUS, Urdf
+from envs.robots.description.xacro_files import expand_xacro, is_xacro
+
 MOST_BODIES = 1000
 #: What MuJoCo gives a body that has less, in kilograms.
 LEAST_MASS = 1e-6
 
 
-class DescriptionError(ValueError):
-    """The file does not describe an arm that can be used."""
-
-
 @dataclass(frozen=True)
 class MeshFile:
-    """A mesh that was found on disk, and the geom that stands in for it."""
+    """A geom's mesh. `path` is None if it was not found."""
 
-    geom: int
-    path: Path
+    path: Path | None
     scale: np.ndarray
+    #: The scaled mesh's pose in the geom's frame.
+    pose: RigidTransform = field(default_factory=RigidTransform.identity)
 
 
 @dataclass(frozen=True)
 class Document:
+    """A description's model, in which a tiny sphere stands for each mesh. Numbers are its ids."""
+
     model: mujoco.MjModel
-    #: URDF's speed limits by joint name, which MuJoCo does not keep.
-    speeds: dict[str, float]
-    meshes: list[MeshFile]
-    missing_meshes: int
+    limits: list[Limits]
+    couplings: dict[int, Coupling]
+    #: The joints that cannot be part of an arm, and why not.
+    unusable: dict[int, str]
+    meshes: dict[int, MeshFile]
+
+    @property
+    def joint_names(self) -> list[str]:
+        return _joint_names(self.model)
 
 
-def read_document(path: Path) -> Document:
-    root = _parse(path)
-    urdf = root.tag == "robot"
-    try:
-        speeds = _prepare_urdf(root) if urdf else {}
-        if urdf:
-            spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, encoding="unicode"))
-        elif path.suffix.lower() == ".xml" or root.find(".//include") is not None:
-            spec = mujoco.MjSpec.from_file(str(path))
-        else:
-            spec = mujoco.MjSpec.from_string(ElementTree.tostring(root, encoding="unicode"))
-        if len(spec.bodies) > MOST_BODIES:
-            raise DescriptionError(f"it has {len(spec.bodies)} bodies; the limit is {MOST_BODIES}")
-        stand_ins = _strip(spec, path.parent)
-        model = spec.compile()
-    except DescriptionError:
-        raise
-    except (ValueError, mujoco.FatalError) as error:
-        raise DescriptionError(f"MuJoCo cannot read it: {' '.join(str(error).split())}") from None
-    meshes = [MeshFile(geom.id, file, scale) for geom, file, scale in stand_ins if file]
-    return Document(model, speeds, meshes, len(stand_ins) - len(meshes))
-
-
-def _parse(path: Path) -> ElementTree.Element:
-    try:
-        if (size := path.stat().st_size) > LARGEST_FILE:
-            raise DescriptionError(f"it is {size / 2**20:.0f} MiB, and the limit is 8 MiB")
-        root = ElementTree.fromstring(path.read_bytes().lstrip(b" \t\r\n"))
-    except OSError as error:
-        raise DescriptionError(f"it cannot be read: {error.strerror}") from None
-    except (ElementTree.ParseError, LookupError) as error:
-        raise DescriptionError(f"it is not well-formed XML: {error}") from None
-    if path.suffix.lower() == ".xacro" or any("xacro}" in str(e.tag) for e in root.iter()):
-        root = _expand_xacro(path)
+def read_document(path: Path, arguments: Mapping[str, str]) -> Document:
+    root, packages = read_xml(path), Packages(path)
+    if is_xacro(path, root):
+        root = expand_xacro(path, arguments, packages)
+    elif arguments:
+        raise DescriptionError("it is not a xacro file, so it takes no arguments")
     if root.tag not in ("robot", "mujoco"):
         raise DescriptionError(
             f"it is not a robot: its root is <{root.tag}>, not <robot> or <mujoco>"
         )
-    return root
-
-
-def _expand_xacro(path: Path) -> ElementTree.Element:
     try:
-        from xacrodoc import XacroDoc
-    except ImportError:
-        raise DescriptionError(
-            "reading xacro needs the `xacro` extra: pip install '.[xacro]'"
-        ) from None
-    try:
-        text = XacroDoc.from_file(str(path), resolve_packages=False).to_urdf_string()
-    except Exception as error:
-        raise DescriptionError(f"its xacro does not expand: {error}") from None
-    return ElementTree.fromstring(text)
+        return (_read_urdf if root.tag == "robot" else _read_mjcf)(root, path.absolute(), packages)
+    except DescriptionError:
+        raise
+    except (ValueError, mujoco.FatalError) as error:
+        raise DescriptionError(f"MuJoCo cannot read it: {' '.join(str(error).split())}") from None
 
 
-def _prepare_urdf(root: ElementTree.Element) -> dict[str, float]:
-    """Check that the links form a tree, have MuJoCo keep them all, and return the speed limits."""
+def _joint_names(model: mujoco.MjModel) -> list[str]:
+    return [model.joint(joint).name or f"joint_{joint}" for joint in range(model.njnt)]
+
+
+def _read_urdf(root: Element, path: Path, packages: Packages) -> Document:
     if len(root.findall("link")) > MOST_BODIES:
         raise DescriptionError(f"it has over {MOST_BODIES} links, which is the limit")
-    parents: dict[str, str] = {}
-    speeds = {}
-    for joint in root.findall("joint"):
-        parent, child = (joint.find(end) for end in ("parent", "child"))
-        if parent is not None and child is not None:
-            link = above = child.get("link", "")
-            if link not in parents:
-                above = parent.get("link", "")
-                while above != link and above in parents:
-                    above = parents[above]
-            if above == link:
-                raise DescriptionError(f"it has a kinematic loop at the link {link!r}")
-            parents[link] = parent.get("link", "")
-        if (limit := joint.find("limit")) is not None:
-            speeds[joint.get("name", "")] = float(limit.get("velocity", 0))
-    for settings in root.findall("mujoco"):
-        root.remove(settings)
-    settings = ElementTree.SubElement(root, "mujoco")
-    ElementTree.SubElement(settings, "compiler", discardvisual="false", fusestatic="false")
-    # Only the masses are used, and an impossible tensor would stop MuJoCo.
-    for inertia in root.iterfind("link/inertial/inertia"):
-        inertia.attrib = {"ixx": "1", "iyy": "1", "izz": "1", "ixy": "0", "ixz": "0", "iyz": "0"}
-    return speeds
+    urdf = Urdf(root)
+    model = _compile(mujoco.MjSpec.from_string(tostring(root, encoding="unicode")))
+    ids = {name: joint for joint, name in enumerate(_joint_names(model))}
+    couplings, unusable = {}, {}
+    for name, (leader, offset, multiplier) in urdf.mimics.items():
+        if leader in urdf.joint_names:
+            polynomial = Polynomial([offset, multiplier if leader in ids else 0])
+            couplings[ids[name]] = Coupling(ids.get(leader), polynomial)
+        else:
+            unusable[ids[name]] = f"mimics {leader!r}, and there is no such joint"
+    folders = [path.resolve().parent / folder for folder in ("", *urdf.mesh_folders)]
+    meshes = {
+        model.geom(geom).id: MeshFile(find_mesh(file, folders, packages), scale)
+        for geom, (file, scale) in urdf.meshes.items()
+    }
+    limits = [urdf.limits.get(name, Limits()) for name in ids]
+    return Document(model, limits, couplings, unusable, meshes)
 
 
-def _strip(
-    spec: mujoco.MjSpec, folder: Path
-) -> list[tuple[mujoco.MjsGeom, Path | None, np.ndarray]]:
-    """Leave nothing that needs another file, and return the geoms that had meshes to show."""
-    compiler = spec.compiler
-    compiler.fusestatic = compiler.discardvisual = False
-    compiler.balanceinertia = True
-    compiler.boundmass, compiler.boundinertia = LEAST_MASS, 1e-12
-    meshes = {mesh.name or Path(mesh.file).stem: mesh for mesh in spec.meshes}
-    stand_ins = []
-    for body in spec.bodies:
-        with_mesh = [geom for geom in body.geoms if geom.meshname in meshes]
-        for geom in [g for g in with_mesh if not g.contype] or with_mesh:
-            mesh = meshes[geom.meshname]
-            stand_ins.append((geom, _find_mesh(mesh.file, folder, spec.meshdir), mesh.scale.copy()))
+def _read_mjcf(root: Element, path: Path, packages: Packages) -> Document:
+    # MuJoCo goes by the suffix, so it is shown an .xml file in the same folder.
+    attached = root.findall("asset/model")
+    for asset in attached:
+        if asset.get("file", "").lower().endswith(".mjcf"):
+            asset.set("content_type", "text/xml")
+    shown = f"{path}.xml"
+    spec = mujoco.MjSpec.from_file(shown, include={shown: tostring(root)})
+    homes = [path.parent, *((path.parent / asset.get("file", "")).parent for asset in attached)]
+    files = {
+        mesh.name or Path(mesh.file).stem: _mesh_file(mesh, homes, packages) for mesh in spec.meshes
+    }
+    with_mesh = [(geom, files[geom.meshname]) for geom in spec.geoms if geom.meshname in files]
+    _strip_assets(spec)
+    model = _compile(spec)
+    return Document(
+        model,
+        [mjcf.joint_limits(model, joint) for joint in range(model.njnt)],
+        mjcf.joint_couplings(model),
+        dict.fromkeys(
+            mjcf.tendon_bound_joints(model), "is coupled by a tendon; write it as a joint equality"
+        ),
+        {geom.id: file for geom, file in with_mesh},
+    )
+
+
+def _mesh_file(mesh: mujoco.MjsMesh, homes: list[Path], packages: Packages) -> MeshFile:
+    folders = [home / mesh.compiler.meshdir for home in homes]
+    undo = Rotation.from_quat(mesh.refquat, scalar_first=True).inv()
+    pose = RigidTransform.from_components(-mesh.scale * undo.apply(mesh.refpos), undo)
+    return MeshFile(find_mesh(mesh.file, folders, packages), mesh.scale.copy(), pose)
+
+
+def _strip_assets(spec: mujoco.MjSpec) -> None:
+    """Leave nothing that needs another file."""
     for geom in spec.geoms:
         if geom.meshname or geom.hfieldname:
-            geom.type, geom.size = mujoco.mjtGeom.mjGEOM_SPHERE, [1e-4, 0, 0]
+            geom.type, geom.size = mujoco.mjtGeom.mjGEOM_SPHERE, [STAND_IN_RADIUS, 0, 0]
             geom.meshname = geom.hfieldname = ""
     for material in spec.materials:
         material.textures = [""] * len(material.textures)
     for element in [*spec.meshes, *spec.textures, *spec.hfields, *spec.skins, *spec.keys]:
         spec.delete(element)
-    return stand_ins
 
 
-def _find_mesh(name: str, folder: Path, mesh_folder: str) -> Path | None:
-    """A `package://NAME/` path is looked for from each folder above the file, as NAME or in it."""
-    scheme, _, rest = name.rpartition("://")
-    candidates = [folder / mesh_folder / rest]
-    if scheme == "package":
-        inside = rest.partition("/")[2]
-        above = [folder.resolve(), *folder.resolve().parents]
-        candidates = [parent / tail for parent in above for tail in (rest, inside)]
-    readable = (path for path in candidates if path.suffix.lower() in (".stl", ".obj", ".msh"))
-    return next((path.resolve() for path in readable if path.is_file()), None)
+def _compile(spec: mujoco.MjSpec) -> mujoco.MjModel:
+    if len(spec.bodies) > MOST_BODIES:
+        raise DescriptionError(f"it has {len(spec.bodies)} bodies; the limit is {MOST_BODIES}")
+    # An attached model keeps compiler settings of its own.
+    for compiler in [spec.compiler, *(body.compiler for body in spec.bodies)]:
+        compiler.fusestatic = compiler.discardvisual = False
+        compiler.balanceinertia = True
+        compiler.boundmass, compiler.boundinertia = LEAST_MASS, 1e-12
+    return spec.compile()
