@@ -45,6 +45,28 @@ def planned(*assignments, study="full-grid", config=None, sweeps=(), **flags):
     return plan_grid(STUDIES[study], Request(flags, config, assignments, sweeps))
 
 
+def compute(plan, folder):
+    """Run a plan's steps one by one in this process, and return the finished grid."""
+    from orchestrator.engine.step import Output
+    from orchestrator.engine.worker import job_of, perform
+    from orchestrator.execution import add_finished_grid
+    from orchestrator.runs.grid_record import GridRecord
+    from orchestrator.runs.recording import record_grid
+    from orchestrator.store.steps import Store
+
+    store = Store(folder)
+    record = record_grid(store, GridRecord.of(plan, []), [])
+    for key, step in plan.steps.items():
+        if files := plan.uploads.get(key):
+            store.commit(step.manifest({}, Output(files, {})), files)
+        else:
+            outcome = perform(store, job_of(step))
+            assert not outcome.error, outcome.details
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("orchestrator.execution._draw", lambda _: b"")
+        return add_finished_grid(store, record)
+
+
 def require(program):
     """A missing program skips the test, but never in CI."""
     if not (path := shutil.which(program)):

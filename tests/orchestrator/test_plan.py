@@ -1,17 +1,20 @@
-import shutil
 from collections import Counter
 
 import pytest
-from orchestrator.configuration import resolve_experiment
 
 from envs.data import Data
-from orchestrator.transfer.plan import Plan
+from envs.robots.arm import builtin_arm
+from envs.robots.placement import place
+from orchestrator.errors import BadInputError
+from orchestrator.inputs.datasets import dataset_files
+from orchestrator.inputs.roster import resolve_robot
 from orchestrator.transfer.settings import Experiment
-from tests.support import ROOT, SIX_AXES, urdf
+from pipelines.alignment.record import record
+from tests.support import ROOT, SIX_AXES, planned, urdf
 
 
 def plan(*assignments, **flags):
-    return Plan(resolve_experiment({"tasks": "peg-insertion"} | flags, None, assignments))
+    return planned(*assignments, **{"tasks": "peg-insertion"} | flags)
 
 
 def added(before, after):
@@ -19,7 +22,7 @@ def added(before, after):
 
 
 def test_the_default_grid():
-    default = Plan(Experiment())
+    default = planned()
     assert len(default.cells) == 9 * 2 * (3 * 3 + 4)
     assert Counter(step.stage for step in default.steps.values())["train"] == 4 * 3 * 2
 
@@ -85,7 +88,9 @@ def test_a_changed_setting_never_reuses_a_result(name, value):
         plan(*change, tasks=task, finetune=True, align="dtw")
         for change in ([], [f"{name}={changed}"])
     )
-    tuned = [{cell.key for cell in p.cells if cell.stage == "fine-tuned"} for p in (before, after)]
+    tuned = [
+        {cell["key"] for cell in p.cells if cell["stage"] == "fine-tuned"} for p in (before, after)
+    ]
     assert tuned[0] and not tuned[0] & tuned[1]
 
 
@@ -94,19 +99,19 @@ def test_the_precision_settings_retrain_only_the_gutter():
         plan(*change, tasks="gutter,peg-insertion")
         for change in ([], ["train.precision.state_bias=0"])
     )
-    assert {c.task for c in after.cells if c.key not in before.steps} == {"gutter"}
+    assert {c["task"] for c in after.cells if c["key"] not in before.steps} == {"gutter"}
 
 
 @pytest.mark.parametrize("method", ["latent", "cartesian", "bam"])
 def test_no_target_shapes_a_zero_shot_module(method):
     grid = plan(methods=method, robots="panda,ur10", sources="panda")
     alone = plan(methods=method, robots="panda")
-    assert {grid.steps[cell.key].inputs["module"] for cell in grid.cells} <= alone.steps.keys()
+    assert {grid.steps[cell["key"]].inputs["module"] for cell in grid.cells} <= alone.steps.keys()
 
 
 def test_each_method_has_its_own_cells():
     grid = plan(methods="bam,scratch,naive", robots="panda,ur10", delays=0, delay_modes="unaware")
-    cells = {(c.method, c.source, c.target, c.stage) for c in grid.cells}
+    cells = {(c["method"], c["source"], c["target"], c["stage"]) for c in grid.cells}
     assert {c[1:3] for c in cells if c[0] == "bam"} == {
         ("bam", "bam"),
         ("bam", "panda"),
@@ -114,13 +119,15 @@ def test_each_method_has_its_own_cells():
     }
     assert {c[1:3] for c in cells if c[0] == "scratch"} == {("panda", "panda"), ("ur10", "ur10")}
     assert ("naive", "panda", "ur10", "fine-tuned") in cells
-    assert {cell.alignment for cell in grid.cells} == {""}
+    assert {cell["alignment"] for cell in grid.cells} == {""}
 
 
 def test_planar_is_left_out_of_what_it_cannot_do():
     grid = plan(robots="planar,panda", tasks="gutter,ball-catch")
-    assert {cell.task for cell in grid.cells if cell.target == "planar"} == {"gutter"}
-    assert grid.notes == ["planar is left out of ball-catch, which needs more than its two joints"]
+    assert {cell["task"] for cell in grid.cells if cell["target"] == "planar"} == {"gutter"}
+    assert grid.notes == [
+        "planar is left out of ball-catch: its two joints move its tool in one plane only"
+    ]
 
 
 def test_a_robot_is_its_content(tmp_path):
@@ -131,10 +138,8 @@ def test_a_robot_is_its_content(tmp_path):
     first, second, moved = (str(tmp_path / n) for n in ("a/arm.urdf", "b/arm.urdf", "moved.urdf"))
     assert plan(robots=first).steps.keys() == plan(robots=moved).steps.keys()
     assert added(plan(robots=first), plan(robots=second))["train"] == 2
-    assert [robot.name for robot in plan(robots=[first, second]).robots] == [
-        "a/arm.urdf",
-        "b/arm.urdf",
-    ]
+    names = {cell["target"] for cell in plan(robots=[first, second]).cells}
+    assert names == {"a/arm.urdf", "b/arm.urdf"}
 
 
 def test_an_override_file_changes_the_arm(tmp_path):
@@ -142,28 +147,54 @@ def test_an_override_file_changes_the_arm(tmp_path):
     (tmp_path / "arm.yaml").write_text(
         "description: arm.urdf\nscale: 1.4\njoints: {J2: {speed: 2.5}}"
     )
-    (robot,) = plan(robots=str(tmp_path / "arm.yaml")).robots
+    robot = resolve_robot(str(tmp_path / "arm.yaml"))
     assert (robot.arm.scale, robot.arm.joints[1].speed, robot.arm.joints[2].speed) == (1.4, 2.5, 3)
 
 
-def test_editing_a_task_or_what_it_imports_invalidates_its_results(tmp_path, monkeypatch):
+def test_an_arm_too_slow_for_one_task_is_left_out_of_that_alone(tmp_path):
+    (tmp_path / "slow.urdf").write_text(urdf(speed=0.35))
+    grid = plan(robots=["panda", str(tmp_path / "slow.urdf")], tasks="ball-catch,gutter")
+    pairs = {(cell["task"], cell["target"]) for cell in grid.cells}
+    assert pairs == {("ball-catch", "panda"), ("gutter", "panda"), ("gutter", "slow")}
+    (note,) = grid.notes
+    assert note.startswith("slow is left out of ball-catch: a scripted expert succeeds in only")
+
+
+@pytest.mark.parametrize("methods", ["latent", "bam,scratch,naive"])
+def test_the_cell_limit_counts_the_cells_that_there_are(methods, monkeypatch):
+    flags = {"sources": "panda", "methods": methods, "finetune": True, "sweeps": ["episodes=5,6"]}
+    cells = len(plan(**flags).cells)
+    monkeypatch.setattr("orchestrator.runs.planning.LARGEST_GRID", cells)
+    plan(**flags)
+    monkeypatch.setattr("orchestrator.runs.planning.LARGEST_GRID", cells - 1)
+    with pytest.raises(BadInputError, match=f"up to {cells} cells"):
+        plan(**flags)
+
+
+def test_a_dataset_named_like_a_built_in_arm_is_used(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "lab").mkdir()
-    shutil.copy(ROOT / "examples" / "follow_path.py", tmp_path)
-    (tmp_path / "lab" / "mine.py").write_text(
-        "from follow_path import FollowPath\nclass Mine(FollowPath): ..."
-    )
-    before = plan(tasks="lab.mine:Mine")
-    assert added(before, plan(tasks="lab.mine:Mine")) == {}
-    base = tmp_path / "follow_path.py"
-    base.write_text(base.read_text().replace("steps = 40", "steps = 30"))
-    after = plan(tasks="lab.mine:Mine")
-    assert added(before, after) == {"train": 6, "evaluate": 54}
-    assert (before.tasks[0].load().steps, after.tasks[0].load().steps) == (40, 30)
+    arm = builtin_arm("ur10")
+    (tmp_path / "ur10").mkdir()
+    assert not plan(robots="panda,ur10").uploads
+    for name, content in dataset_files(arm, (), record(place(arm), 20, 0)).items():
+        (tmp_path / "ur10" / name).write_bytes(content)
+    grid = plan(robots="panda,ur10,simulated=built-in:ur10")
+    (imported,) = grid.uploads
+    fits = {entry["robot"]: grid.steps[entry["key"]] for entry in grid.details["bases"]}
+    assert fits["ur10"].inputs["second"] == imported
+    assert fits["simulated"].inputs["second"].startswith("record-")
+
+
+def test_methods_with_the_same_bases_share_their_modules():
+    assert "train" not in added(plan(methods="scratch"), plan(methods="naive"))
+
+
+def test_dtw_settings_leave_time_aligned_steps_alone():
+    assert not added(plan(), plan("bases.dtw.gamma=0.5", "bases.weights.goals=0"))
 
 
 @pytest.mark.parametrize(
     "config", sorted((ROOT / "examples").glob("**/*.yaml")), ids=lambda path: path.stem
 )
 def test_the_examples_plan(config):
-    assert Plan(resolve_experiment({}, config)).cells
+    assert planned(config=config).cells

@@ -2,18 +2,19 @@ import errno
 import json
 
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from orchestrator.engine.checkpoints import StoredCheckpoints
 from orchestrator.engine.frontier import Frontier
-from orchestrator.engine.step import Step
+from orchestrator.engine.step import Output, Step
 from orchestrator.engine.worker import Outcome
 from orchestrator.errors import BadInputError, DamagedError, StoreError
-from orchestrator.store.steps import Manifest, Store
+from orchestrator.store.steps import Store
 from orchestrator.store.weights import load_trained
 
 FIRST = Step("mount", {"n": 1}, label="first")
 SECOND = Step("record", {}, {"robot": FIRST.key})
-THIRD = Step("evaluate", {}, {"module": SECOND.key})
+THIRD = Step("evaluate", {}, {"module": SECOND.key}, trial=True)
 ASIDE = Step("mount", {"n": 2})
 STEPS = {step.key: step for step in (FIRST, SECOND, THIRD, ASIDE)}
 
@@ -31,7 +32,7 @@ def drain(store, content=b"same", failing=None):
     while step := frontier.take(trial=False) or frontier.take(trial=True):
         ran.append(step)
         inputs = {key: frontier.outcomes[key].fingerprint for key in step.inputs.values()}
-        manifest = Manifest.of(step, inputs, {"out.json": content}, {})
+        manifest = step.manifest(inputs, Output({"out.json": content}, {}))
         if step is not failing:
             store.commit(manifest, {"out.json": content})
         frontier.end(
@@ -73,8 +74,8 @@ def test_a_failure_blocks_only_what_depends_on_it_and_is_tried_again(store):
 
 
 def test_a_later_format_is_refused_not_overwritten(store):
-    store.storage.write(f"steps/{FIRST.key}.json", json.dumps({"format_version": 2}).encode())
-    with pytest.raises(BadInputError, match="format version 2"):
+    store.storage.write(f"steps/{FIRST.key}.json", json.dumps({"format_version": 99}).encode())
+    with pytest.raises(BadInputError, match="format version 99"):
         drain(store)
 
 
@@ -102,12 +103,24 @@ def test_a_checkpoint_that_is_damaged_or_from_other_inputs_is_passed_over(
     monkeypatch.setattr("orchestrator.engine.checkpoints.INTERVAL", 0)
     trained = load_trained(next(smoke.run.glob("files/train-*/module.*")).read_bytes())
     store = Store(tmp_path)
-    StoredCheckpoints(store, "key", ["a"]).offer(trained)
-    assert StoredCheckpoints(store, "key", ["a"]).load().steps == trained.steps
-    assert StoredCheckpoints(store, "key", ["b"]).load() is None
-    (file,) = tmp_path.glob("checkpoints/key/*")
+    StoredCheckpoints(store, FIRST, ["a"]).offer(trained)
+    assert StoredCheckpoints(store, FIRST, ["a"]).load().steps == trained.steps
+    assert StoredCheckpoints(store, FIRST, ["b"]).load() is None
+    (file,) = tmp_path.glob(f"checkpoints/{FIRST.key}/*")
     file.write_bytes(file.read_bytes()[:-4] + b"oops")
-    assert StoredCheckpoints(store, "key", ["a"]).load() is None
+    assert StoredCheckpoints(store, FIRST, ["a"]).load() is None
+
+
+def test_curves_reach_tensorboard_while_training_goes_on(smoke, tmp_path, monkeypatch):
+    monkeypatch.setattr("orchestrator.engine.checkpoints._CURVE_INTERVAL", 0)
+    trained = load_trained(next(smoke.run.glob("files/train-*/module.*")).read_bytes())
+    whole, trained.curve = trained.curve, trained.curve[:1]
+    StoredCheckpoints(Store(tmp_path), FIRST, []).offer(trained)
+    events = EventAccumulator(str(next(tmp_path.glob("tensorboard/*"))))
+    assert [point.step for point in events.Reload().Scalars("mean_return")] == [400]
+    trained.curve = whole
+    StoredCheckpoints(Store(tmp_path), FIRST, []).final_files(trained)
+    assert [point.step for point in events.Reload().Scalars("mean_return")] == [400, 800]
 
 
 def test_a_bad_bucket_or_secret_is_found_before_any_work(minio, monkeypatch):
