@@ -171,7 +171,9 @@ def _place(error: BaseException, class_name: str, modules: list[Module]) -> str:
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))
     places = [place for place in places if place[0] in texts]
-    members = [rf"(def {word}\(|{word} *=)" for word in re.findall(r"^`?(\w+)[`(]", str(error))]
+    members = [
+        rf"(def {word}\(|{word} *=)" for word in re.findall(r"^(?:`|\w+\.)?(\w+)[`(]", str(error))
+    ]
     for pattern in (*members, rf"class {re.escape(class_name)}\b"):
         for file, text in texts.items():
             if not places and (match := re.search(rf"^[ \t]*{pattern}", text, re.MULTILINE)):
