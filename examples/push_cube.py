@@ -1,4 +1,4 @@
-"""A task of your own, with contacts: push a cube along the table to a goal.
+"""A task of your own, with contacts: push a cube along the table with a paddle.
 
 cd examples && orchestrate full-grid --tasks push_cube:PushCube --delays 0 --delay-modes unaware
 """
@@ -24,8 +24,7 @@ class PushCube(Task):
     setups = ("thesis",)
     offsets = (("goal", "cube"), ("behind", "tool"))
     metrics = (Metric("miss", "distance from the goal", "m"),)
-    tool = """<geom class="solid" type="capsule" size="0.012" fromto="0 0 -0.12 0 0 -0.012"
-                    mass="0.2"/>"""
+    tool = '<geom class="solid" type="box" size="0.03 0.005 0.06" pos="0 0 -0.06" mass="0.2"/>'
     scene = f"""
       <worldbody>
         <body name="cube"><freejoint name="cube"/>
@@ -45,7 +44,7 @@ class PushCube(Task):
         self.cube = self.batch.joint("cube").qpos[:, :3]
         self.goal = self.batch.mocap_pos[:, 0]
         self.cube[:] = rng.uniform([-0.03, -0.1, HALF_SIDE], [0.03, 0, HALF_SIDE], (self.count, 3))
-        self.goal[:] = self.cube + rng.uniform([-0.03, 0.1, 0], [0.03, 0.18, 0], (self.count, 3))
+        self.goal[:] = self.cube + rng.uniform([-0.015, 0.1, 0], [0.015, 0.18, 0], (self.count, 3))
 
     def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
         """In a long step, a fast tool would sink into the cube and fling it."""
@@ -55,9 +54,8 @@ class PushCube(Task):
         return norm((self.goal - self.cube)[:, :2])
 
     def derived(self, measured: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """`behind` is where the tool must stand to push the cube at the goal."""
-        sideways = np.clip(0.5 * (measured["cube"] - measured["goal"])[:, 0], -0.02, 0.02)
-        behind = measured["cube"] + np.outer(sideways, [1, 0, 0]) - [0, HALF_SIDE + 0.012, 0]
+        """`behind` is where the tool must stand to push the cube."""
+        behind = measured["cube"] - [0, HALF_SIDE + 0.005, 0]
         behind[:, 2] = PUSHING_HEIGHT
         return {"behind": behind}
 
@@ -80,5 +78,5 @@ class PushCube(Task):
         seen = self.observe()
         offset = seen["behind"] - seen["tool"]
         lined_up = norm(offset) < 0.02
-        offset[:, 1] += lined_up * np.clip((self.goal - self.cube)[:, 1], 0, 0.03)
+        offset += lined_up[:, None] * 0.4 * (self.goal - self.cube)
         return towards(offset, gain=4.0, speed=0.3), np.empty((self.count, 0))
