@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from envs.episodes.fitness import out_of_reach, shortcomings
+from envs.episodes.fitness import shortcomings, unreachable
 from envs.robots.arm import Arm, builtin_arm_names
 from envs.robots.placement import place
 from envs.robots.robot import Robot
@@ -62,7 +62,7 @@ class Fleet:
         """Refuse an arm that cannot play the set-up's reaches."""
         if not setup.exacting:
             self.check_usable(robot, setup)
-        elif reason := _other_motion(robot, setup) or out_of_reach(_placed(robot, setup)):
+        elif reason := _other_motion(robot, setup) or unreachable(_placed(robot, setup)):
             raise BadInputError(
                 f"{robot.name} cannot found the {setup.name} space{turning(setup)}: {reason}"
             )
