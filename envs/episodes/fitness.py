@@ -50,12 +50,6 @@ def shortcomings(robot: Robot, tasks: Mapping[str, type[Task]]) -> dict[str, str
     return {name: reason for name, reason in reasons.items() if reason}
 
 
-def shortcoming(robot: Robot, tasks: Mapping[str, type[Task]]) -> str | None:
-    """The first of the `shortcomings`, but for tasks that are not meant for a planar arm."""
-    meant = {name: task for name, task in tasks.items() if not _lacks_joints(robot, task)}
-    return next(iter(shortcomings(robot, meant).values()), unreachable(robot))
-
-
 def _lacks_joints(robot: Robot, task: type[Task]) -> str | None:
     if robot.arm.planar and not task.planar:
         return "its two joints move its tool in one plane only"

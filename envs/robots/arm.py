@@ -36,8 +36,8 @@ class Arm(Data):
     #: The frame that the real arm's goals are given in. It is seldom another than it stands on.
     base: Frame = Frame()
     #: What the arm's description calls that frame, and the frame at the flange's origin.
-    base_name: str = "base"
-    flange_name: str = "flange"
+    base_name: str = "unnamed_base"
+    flange_name: str = "unnamed_flange"
     #: The time constant of every joint's velocity servo, in seconds.
     servo_time: float = Field(0.02, ge=0.02, le=1)
     #: These two replace what the placement search would choose.
@@ -100,6 +100,13 @@ class Arm(Data):
         )
         polynomial = tuple(c * own / leaders**power for power, c in enumerate(follower.polynomial))
         return follower.scaled(scale).model_copy(update={"polynomial": polynomial})
+
+    def free_to_its_stops(self) -> "Arm":
+        """The arm without its safety limits."""
+        joints = (
+            j.model_copy(update={"range": j.stops or j.range, "stops": None}) for j in self.joints
+        )
+        return self.model_copy(update={"joints": tuple(joints)})
 
     def without_looks(self) -> "Arm":
         """The arm in the default colours."""

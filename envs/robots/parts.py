@@ -102,6 +102,8 @@ class Joint(Link):
     """A joint with a servo, and its limits."""
 
     range: tuple[float, float]
+    #: The joint's stops, where safety limits or its servo keep `range` short of them.
+    stops: tuple[float, float] | None = None
     speed: PositiveFloat
     force: PositiveFloat
     #: Per second squared; None where the maker gives no limit.
@@ -118,6 +120,7 @@ class Joint(Link):
         travel = self.travel_scale(scale)
         changes = {
             "range": (self.range[0] * travel, self.range[1] * travel),
+            "stops": self.stops and (self.stops[0] * travel, self.stops[1] * travel),
             "speed": self.speed * travel,
             "force": self.force * scale**4 / travel,
             "acceleration": self.acceleration and self.acceleration * travel,

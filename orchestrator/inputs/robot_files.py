@@ -34,6 +34,7 @@ class Override(Data):
     description: str = Field(description="the URDF, xacro or MJCF file, relative to this one")
     arguments: dict[str, StrictBool | int | float | str] = Field(default_factory=dict)
     base: str | None = None
+    up: Vector | None = None
     tip: str | None = None
     direction: Vector | None = None
     joints: dict[str, JointOverride] = Field(default_factory=dict)
@@ -67,6 +68,7 @@ def read_robot_file(
             tip or override.tip,
             override.direction,
             base=override.base,
+            up=override.up,
             locks=override.locks,
             arguments=override.xacro_arguments | dict(arguments or {}),
         )
@@ -110,6 +112,8 @@ def _overridden(joint: Joint, changes: JointOverride, path: Path) -> Joint:
                 f"cannot use {path}: the values for the {' and '.join(names)} of {joint.name} look"
                 " like degrees; give radians, which are degrees times 0.017453"
             )
+    if changes.range:
+        values["stops"] = None
     if changes.mass and joint.inertia:
         values["inertia"] = joint.inertia.scaled(1, changes.mass / joint.mass)
     return joint.model_copy(update=values)

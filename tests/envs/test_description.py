@@ -2,14 +2,16 @@ import mujoco
 import numpy as np
 import pytest
 
-from envs.episodes.fitness import expert_success, shortcoming
+from envs.episodes.fitness import expert_success, shortcomings
 from envs.robots.description import DescriptionError, describe
 from envs.robots.kinematics import Chain
 from envs.robots.placement import place
 from envs.simulation.staging import staged_model
-from envs.tasks import TASKS
+from envs.tasks import DEFAULT_TASKS, TASKS
 from tests.support import SIX_AXES, shared_robot, urdf
 
+THESIS_TASKS = {name: TASKS[name] for name in DEFAULT_TASKS["thesis"]}
+PEG = {"peg": TASKS["peg-insertion"]}
 TETRAHEDRON = "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 
@@ -40,7 +42,7 @@ def attached(name, parent, kind="fixed", xyz="0 0 0", inside=""):
 def test_third_party_arms_load_and_can_do_the_tasks(file, dof, tip):
     described = describe(shared_robot(file))
     assert (described.arm.dof, described.tip) == (dof, tip)
-    assert shortcoming(place(described.arm), TASKS) is None
+    assert shortcomings(place(described.arm), THESIS_TASKS) == {}
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -54,10 +56,10 @@ def test_a_generated_arm_works_or_is_refused_with_a_reason(seed, tmp_path):
     found = describe(written(tmp_path, text))
     robot = place(found.arm)
     assert robot.arm.dof + len(found.locked) == len(axes)
-    if reason := shortcoming(robot, TASKS):
+    if reason := shortcomings(robot, PEG).get("peg"):
         assert "of the workspace" in reason or "scripted expert" in reason
     else:
-        assert expert_success(TASKS["peg-insertion"], robot, seed=1) >= 0.9
+        assert expert_success(PEG["peg"], robot, seed=1) >= 0.9
 
 
 def test_fingers_are_locked_and_a_camera_is_not_the_tool(tmp_path):
@@ -158,4 +160,4 @@ def test_bad_files_are_refused_with_the_cause(text, cause, tmp_path):
     ids=["short", "slow"],
 )
 def test_an_unfit_arm_is_told_why(text, cause, tmp_path):
-    assert cause in shortcoming(place(describe(written(tmp_path, text)).arm), TASKS)
+    assert cause in shortcomings(place(describe(written(tmp_path, text)).arm), PEG)["peg"]

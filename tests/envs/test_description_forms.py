@@ -226,7 +226,8 @@ def test_a_coupling_that_cannot_be_followed_is_refused(text, cause, tmp_path):
     [
         '<include file="parts/arm.mjcf"/>',
         '<asset><model name="m" file="parts/arm.mjcf"/></asset>'
-        '<worldbody><body pos="1 0 0"><attach model="m" body="base" prefix="a/"/></body></worldbody>',
+        '<worldbody><body pos="1 0 0">'
+        '<attach model="m" body="base" prefix="a/"/></body></worldbody>',
     ],
     ids=["include", "attach"],
 )
@@ -271,7 +272,7 @@ def test_xacro_takes_arguments_and_finds_its_workspaces_packages(tmp_path):
 
 def test_xacro_says_what_it_lacks(tmp_path):
     path = workspace(tmp_path)
-    with pytest.raises(DescriptionError, match="arguments are name, model. Give them with --arg"):
+    with pytest.raises(DescriptionError, match=r"arguments are name, model\. Give them with --arg"):
         describe(path)
     with pytest.raises(DescriptionError, match="no argument 'nmae'; it takes name, model"):
         describe(path, arguments={"model": "small", "nmae": "x"})

@@ -81,7 +81,8 @@ def test_the_true_size_arm_has_the_mass_matrix_of_its_file(seed, tmp_path):
     lump = '<body pos=".05 .02 0" euler="1 2 3"><geom type="box" size=".02 .03 .05"/></body>'
     text = GeneratedArm(rng).mjcf().replace('<body name="l2"', f'{lump}<body name="l2"')
     robot = place(describe(written(tmp_path, text, "arm.xml")).arm, BENCH)
-    ours, theirs = build_spec(robot).compile(), mujoco.MjModel.from_xml_string(text)
+    bare = robot.model_copy(update={"arm": robot.arm.model_copy(update={"gripper_reach": 0})})
+    ours, theirs = build_spec(bare).compile(), mujoco.MjModel.from_xml_string(text)
     ours.dof_armature, q, matrices = 0, rng.uniform(-1, 1, theirs.nq), []
     for model in (ours, theirs):
         data, matrix = mujoco.MjData(model), np.empty((model.nv, model.nv))

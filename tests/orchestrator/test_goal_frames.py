@@ -78,6 +78,14 @@ def test_an_arms_place_in_its_world_changes_nothing(xyz, rpy, tmp_path):
     assert describe(tmp_path / "b.urdf").arm == describe(tmp_path / "a.urdf").arm
 
 
+def test_an_arm_that_really_hangs_points_its_tool_away_from_its_base(tmp_path):
+    extra = '<link name="world"/>' + hung("world", "link0", "0 0 2", f"{np.pi} 0 0")
+    (path := tmp_path / "a.urdf").write_text(urdf(extra=extra))
+    assert "`up: [0.0, 0.0, -1.0]`" in describe(path).assumptions[-1]
+    goals = goal_list(place(describe(path, up=(0, 0, -1)).arm), 20)
+    np.testing.assert_allclose(goals[POINTING] - [0, 0, 1], 0, atol=1e-3)
+
+
 def test_goals_are_in_base_link_or_the_frame_that_is_asked_for(tmp_path):
     """As in Universal Robots' files, whose controller's frame is turned half way round."""
     extra = '<link name="base_link"/><link name="base"/>'
@@ -99,7 +107,9 @@ def test_a_turning_tools_goals_give_its_whole_pose():
     goals = goal_list(robot, 40)
     pose = robot.chain.forward(goals.filter(like="position_rad").to_numpy())
     to_task = robot.mount.rotation.as_matrix().T
-    np.testing.assert_allclose(goals[TIP] @ to_task + robot.mount.xyz, pose.position, atol=1e-4)
+    np.testing.assert_allclose(
+        goals[TIP].values @ to_task + robot.mount.xyz, pose.position, atol=1e-4
+    )
     np.testing.assert_allclose(
         goals.filter(like="facing") @ to_task, pose.rotation[..., 0], atol=1e-4
     )

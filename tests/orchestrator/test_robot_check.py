@@ -53,7 +53,7 @@ def test_xacro_arguments_come_from_the_override_and_the_command_line(tmp_path):
 
 
 def test_a_slow_arm_is_refused_only_the_catch_and_lengths_are_real(tmp_path, capsys):
-    check(written(tmp_path, urdf(speed=0.5)), as_json=True)
+    check(written(tmp_path, urdf(speed=0.3)), as_json=True)
     found = json.loads(capsys.readouterr().out)
     assert found["refusal"] is None
     assert found["tasks"]["peg-insertion"]["works"]

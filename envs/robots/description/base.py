@@ -28,9 +28,8 @@ def fixed_frame(mechanism: Mechanism, name: str) -> NamedFrame:
     return frames[name]
 
 
-def footing(mechanism: Mechanism, path: list[int], base: NamedFrame) -> NamedFrame:
-    """The frame that the arm stands on, with z up. In most files this is the base frame."""
-    up = _up(mechanism, path, base)
+def footing(mechanism: Mechanism, path: list[int], base: NamedFrame, up: np.ndarray) -> NamedFrame:
+    """The frame that the arm stands on, whose z axis is `up`. Mostly it is the base frame."""
     turn, _ = Rotation.align_vectors(base.rotation.T @ up, [0, 0, 1])
     anchor, length = mechanism.data.xanchor[path[0]], mechanism.length(path)
     height, aside = split(anchor - base.position, up)
@@ -42,15 +41,18 @@ def footing(mechanism: Mechanism, path: list[int], base: NamedFrame) -> NamedFra
     return base._replace(position=position, rotation=base.rotation @ turn.as_matrix())
 
 
-def _up(mechanism: Mechanism, path: list[int], base: NamedFrame) -> np.ndarray:
-    """The base's z axis, unless the first joint swivels about another that is meant as upright."""
+def upright(mechanism: Mechanism, path: list[int], base: NamedFrame) -> np.ndarray:
+    """The base's z axis, unless the first joint swivels about another that is meant as upright.
+
+    The direction is in the file's world, and need not be that world's z axis.
+    """
     anchors, axis = mechanism.data.xanchor[path], mechanism.data.xaxis[path[0]]
     z = base.rotation[:, 2]
+    if z[2] > _PARALLEL and (base.body or abs(axis @ z) > _PARALLEL):
+        return z
     if abs(axis @ z) > _PARALLEL:
-        if z[2] > _PARALLEL:
-            return z
         axis = z
-    elif not mechanism.is_hinge(path[0]) or (abs(axis @ z) < 1e-3 and abs(axis[2]) < _PARALLEL):
+    elif not mechanism.is_hinge(path[0]) or (abs(axis @ z) < 0.01 and abs(axis[2]) < _PARALLEL):
         return z
     # The shoulder is above the base, and most of the arm is above its first joint.
     rise = (anchors[1] - base.position + anchors[1:].mean(axis=0) - anchors[0]) @ axis

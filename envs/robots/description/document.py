@@ -40,6 +40,8 @@ class Document:
 
     model: mujoco.MjModel
     limits: list[Limits]
+    #: Each joint's range before safety limits and servos narrow it.
+    stops: list[Limits]
     couplings: dict[int, Coupling]
     #: The joints that cannot be part of an arm, and why not.
     unusable: dict[int, str]
@@ -90,8 +92,11 @@ def _read_urdf(root: Element, path: Path, packages: Packages) -> Document:
         model.geom(geom).id: MeshFile(find_mesh(file, folders, packages), scale)
         for geom, (file, scale) in urdf.meshes.items()
     }
-    limits = [urdf.limits.get(name, Limits()) for name in ids]
-    return Document(model, limits, couplings, unusable, meshes)
+    stops = [urdf.limits.get(name, Limits()) for name in ids]
+    soft = [urdf.soft_limits.get(name, Limits()) for name in ids]
+    return Document(
+        model, list(map(Limits.within, stops, soft)), stops, couplings, unusable, meshes
+    )
 
 
 def _read_mjcf(root: Element, path: Path, packages: Packages) -> Document:
@@ -112,6 +117,7 @@ def _read_mjcf(root: Element, path: Path, packages: Packages) -> Document:
     return Document(
         model,
         [mjcf.joint_limits(model, joint) for joint in range(model.njnt)],
+        [mjcf.joint_stops(model, joint) for joint in range(model.njnt)],
         mjcf.joint_couplings(model),
         dict.fromkeys(
             mjcf.tendon_bound_joints(model), "is coupled by a tendon; write it as a joint equality"

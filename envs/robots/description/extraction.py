@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 from scipy.spatial.transform import Rotation
 
 from envs.robots.arm import Arm
-from envs.robots.description.base import base_frame, fixed_frame, footing
+from envs.robots.description.base import base_frame, fixed_frame, footing, upright
 from envs.robots.description.document import read_document
 from envs.robots.description.errors import DescriptionError
 from envs.robots.description.layout import BASE, Layout
@@ -41,22 +42,40 @@ def describe(
     direction: Vector | None = None,
     *,
     base: str | None = None,
+    up: Vector | None = None,
     locks: Mapping[str, float | None] | None = None,
     arguments: Mapping[str, str] | None = None,
 ) -> Described:
     """Read the arm in a URDF, xacro or MJCF file.
 
-    `tip` and `base` name frames of the file, and `direction` is where the tool points in the last
-    link's frame. `locks` holds joints still, at a value or at rest. `arguments` are xacro's.
+    `tip` and `base` name frames of the file. `direction` is where the tool points, in the last
+    link's frame, and `up` is against gravity, in the base frame. `locks` holds joints still, at a
+    value or at rest. `arguments` are xacro's.
     """
-    document = read_document(path, arguments or {})
-    mechanism = Mechanism(document, locks or {})
+    mechanism = Mechanism(read_document(path, arguments or {}), locks or {})
+    try:
+        return _describe(mechanism, tip, direction, base, up)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DescriptionError(
+            f"a link's {[*first['loc'], 'range'][0]} cannot be {first['input']}"
+        ) from None
+
+
+def _describe(
+    mechanism: Mechanism,
+    tip: str | None,
+    direction: Vector | None,
+    base: str | None,
+    up: Vector | None,
+) -> Described:
     chain, tip_frame = _find_chain(mechanism, tip)
     pointing = tool_direction(mechanism, chain, tip_frame)
     own_base = base_frame(mechanism, chain)
     named_base = fixed_frame(mechanism, base) if base else own_base
     mechanism.rest_all_but(chain)
-    layout = Layout(mechanism, chain, footing(mechanism, chain, own_base), tip_frame)
+    above = named_base.rotation @ _unit(up, "up") if up else upright(mechanism, chain, own_base)
+    layout = Layout(mechanism, chain, footing(mechanism, chain, own_base, above), tip_frame)
     solids = Solids(layout)
     joints, followers = extract_links(layout, solids)
     flange = _flange(layout, direction or layout.turned(len(chain) - 1, pointing))
@@ -75,8 +94,13 @@ def describe(
     leaders = {mechanism.leader(joint) for joint in chain}
     locked = [mechanism.names[j] for j in mechanism.movable if mechanism.leader(j) not in leaders]
     notes = [f"{what}: {', '.join(names)}" for what, names in layout.assumed.items()]
-    if missing := sum(file.path is None for file in document.meshes.values()):
+    if missing := sum(file.path is None for file in mechanism.document.meshes.values()):
         notes.append(f"{missing} meshes are missing or of an unknown format; capsules stand in")
+    if not up and above[2] < 0.99:
+        notes.append(
+            "it stands upright, though its file tilts it; if the real one is tilted too, override"
+            f" `up: {(named_base.rotation[2].round(4) + 0).tolist()}`"
+        )
     candidates = [frame.name for frame in frames_on(mechanism, chain[-1]) if frame.name]
     return Described(arm, tip_frame.name, candidates, locked, notes, solids.meshes())
 
@@ -102,8 +126,12 @@ def _find_chain(mechanism: Mechanism, tip: str | None) -> tuple[list[int], Named
     return chain, frame or likeliest_tip(mechanism, chain)
 
 
+def _unit(vector: Vector | np.ndarray, name: str) -> np.ndarray:
+    if not 0 < (length := np.linalg.norm(vector)) < np.inf:
+        raise DescriptionError(f"{name} cannot be zero or endless")
+    return np.asarray(vector) / length
+
+
 def _flange(layout: Layout, pointing: Vector | np.ndarray) -> Frame:
-    if not np.any(pointing):
-        raise DescriptionError("the tool's direction cannot be zero")
-    turn, _ = Rotation.align_vectors(pointing, [0, 0, 1])
+    turn, _ = Rotation.align_vectors(_unit(pointing, "the tool's direction"), [0, 0, 1])
     return Frame.of(layout.local(len(layout.path) - 1, layout.tip.position), turn.as_matrix())

@@ -8,6 +8,8 @@ from numpy.polynomial import Polynomial
 
 from envs.robots.description.errors import DescriptionError
 
+_LONGEST_LINE = 12
+
 
 class Limits(NamedTuple):
     """In radians or metres, seconds, and N m or N. Infinite where there is none."""
@@ -50,6 +52,8 @@ def resolved(couplings: Mapping[int, Coupling], names: list[str]) -> dict[int, C
         while leader is not None and leader in couplings:
             if leader in passed:
                 raise DescriptionError(f"the joint {names[leader]!r} is coupled to itself")
+            if len(passed) > _LONGEST_LINE:
+                raise DescriptionError(f"{names[joint]!r} follows over {_LONGEST_LINE} followers")
             passed.add(leader)
             leader, inner = couplings[leader]
             polynomial = polynomial(inner).trim()

@@ -78,6 +78,9 @@ def _limits(layout: Layout, masses: np.ndarray, link: int, joint: int) -> dict[s
             limits = limits.within(coupling.on_leader(mechanism.document.limits[follower]))
     speed, force = limits.speed, limits.force
     travel = _range(layout, joint, limits)
+    stops = _range(layout, joint, mechanism.document.stops[joint])
+    if max(map(abs, limits[:2])) >= _ENDLESS:
+        layout.assume("no limits, so a full turn or reach each way", joint)
     if np.isinf(speed):
         speed, unit = _ASSUMED_SPEED[kind], "rad" if kind == "hinge" else "m"
         layout.assume(f"no speed limit, so {speed:g} {unit}/s", joint)
@@ -86,14 +89,17 @@ def _limits(layout: Layout, masses: np.ndarray, link: int, joint: int) -> dict[s
         force = _STRENGTH * 9.81 * np.sum(masses[link:] * lever)
         force += 0.02 * masses.sum() * layout.radii[0] * 9.81
         layout.assume("no force limit, so 3 times the load", joint)
-    acceleration = limits.acceleration if np.isfinite(limits.acceleration) else None
-    return {"range": travel, "speed": speed, "force": force, "acceleration": acceleration}
+    return {
+        "range": travel,
+        "stops": None if stops == travel else stops,
+        "speed": speed,
+        "force": force,
+        "acceleration": limits.acceleration if np.isfinite(limits.acceleration) else None,
+    }
 
 
 def _range(layout: Layout, joint: int, limits: Limits) -> tuple[float, float]:
     lower, upper = (bound if abs(bound) < _ENDLESS else None for bound in limits[:2])
-    if lower is None or upper is None:
-        layout.assume("no limits, so a full turn or reach each way", joint)
     travel = 2 * np.pi if layout.mechanism.is_hinge(joint) else layout.length / 2
     return (
         min(upper or 0, 0) - travel if lower is None else lower,

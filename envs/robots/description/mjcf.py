@@ -13,9 +13,13 @@ _ON_JOINT = [int(mujoco.mjtTrn.mjTRN_JOINT), int(mujoco.mjtTrn.mjTRN_JOINTINPARE
 _ROUNDING = 1e-3
 
 
+def joint_stops(model: mujoco.MjModel, joint: int) -> Limits:
+    return Limits(*model.jnt_range[joint].tolist()) if model.jnt_limited[joint] else Limits()
+
+
 def joint_limits(model: mujoco.MjModel, joint: int) -> Limits:
     """The tightest of the joint's own limits and its actuators'."""
-    limits = Limits(*model.jnt_range[joint].tolist()) if model.jnt_limited[joint] else Limits()
+    limits = joint_stops(model, joint)
     if model.jnt_actfrclimited[joint]:
         limits = limits.within(Limits(force=_magnitude(model.jnt_actfrcrange[joint])))
     actuators = [_actuator_limits(model, i) for i in _actuators(model, joint)]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import RigidTransform, Rotation
 
+from envs.robots.description.document import LEAST_MASS
 from envs.robots.description.enclosing import enclose, shape_at, volume
 from envs.robots.description.layout import BASE, Layout
 from envs.robots.description.meshes import Mesh, read_mesh
@@ -17,6 +18,7 @@ from envs.robots.parts import Frame, Shape, as_vector
 _GEOM = mujoco.mjtGeom
 #: A part made of more simple shapes than this is enclosed as a whole.
 _MOST_KEPT = 4
+_MOST_TRIANGLES = 2_000_000
 #: Of a finger whose shape is not known, in metres.
 _FINGER_LENGTH = 0.1
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
@@ -74,7 +76,10 @@ class Solids:
             (self._layout.local(link, places[self._fingers]) - origin) @ direction
             for places in (self._data.xpos, self._data.xipos)
         )
-        lengths = np.where(centres > roots + 1e-3, 2 * (centres - roots), _FINGER_LENGTH)
+        weighed = self._model.body_mass[self._fingers] > 2 * LEAST_MASS
+        lengths = np.where(
+            weighed & (centres > roots + 1e-3), 2 * (centres - roots), _FINGER_LENGTH
+        )
         return float((roots + lengths).max())
 
     def _collides(self, geom: int) -> bool:
@@ -98,8 +103,8 @@ class Solids:
         return () if surface is None else enclose(surface)
 
     def _surface(self, link: int, bodies: list[int]) -> np.ndarray | None:
-        """Triangles (F, 3, 3) in the link's frame, or None if a mesh cannot be read."""
-        parts = [np.empty((0, 3, 3))]
+        """Triangles (F, 3, 3) in the link's frame, or None if they cannot all be read."""
+        parts, count = [np.empty((0, 3, 3))], 0
         for geom in self._solid_geoms(bodies):
             centre, half = self._model.geom_aabb[geom].reshape(2, 3)
             triangles = centre + half * _CUBE
@@ -108,6 +113,8 @@ class Solids:
                     return None
                 triangles = (mesh[0] * file.scale)[mesh[1]]
             parts.append(self._pose(link, geom).apply(triangles.reshape(-1, 3)).reshape(-1, 3, 3))
+            if (count := count + len(triangles)) > _MOST_TRIANGLES:
+                return None
         return np.concatenate(parts)
 
     def _pose(self, link: int, geom: int) -> RigidTransform:

@@ -12,6 +12,8 @@ from envs.robots.description.tip import frames_on, likeliest_tip
 _CLOSING = [int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD)]
 #: It takes five joints to point a tool down anywhere, so a shorter chain is not ended early.
 _FULL_ARM = 5
+#: A longer one is too long for an arm, with or without its jaw.
+_LONGEST_CHAIN = 30
 #: A wrist turns further than this, in radians, and a jaw does not.
 _WIDEST_JAW = 2.6
 _JAW_NAME = re.compile("jaw|finger|claw|gripper(?!.*(roll|pitch|yaw|rot|wrist))", re.IGNORECASE)
@@ -35,12 +37,13 @@ def arm_path(mechanism: Mechanism) -> list[int]:
                     if frame.name and len(mechanism.paths[frame.body]) >= _FULL_ARM
                 ]
                 raise DescriptionError(f"it has several arms; give a tip from {', '.join(ends)}")
-    while True:
+    while len(path) <= _LONGEST_CHAIN:
         # Joints that only follow an earlier one, such as a second knuckle, go where that one goes.
         own = [i for i, joint in enumerate(path) if mechanism.leader(joint) not in path[:i]]
         if len(own) < 3 or not _is_jaw(mechanism, path[: own[-1] + 1], len(own)):
-            return path
+            break
         path = path[: own[-1]]
+    return path
 
 
 def _is_jaw(mechanism: Mechanism, path: list[int], dof: int) -> bool:

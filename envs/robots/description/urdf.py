@@ -34,6 +34,7 @@ class Urdf:
     def __init__(self, root: Element) -> None:
         #: By joint name.
         self.limits: dict[str, Limits] = {}
+        self.soft_limits: dict[str, Limits] = {}
         self.mimics: dict[str, Mimic] = {}
         #: The file name and scale of each mesh, by the name of the geom that stands in for it.
         self.meshes: dict[str, tuple[str, np.ndarray]] = {}
@@ -59,6 +60,9 @@ class Urdf:
         name, kind = joint.get("name", ""), joint.get("type")
         if kind in _MOVING:
             self.limits[name] = _limits(joint)
+            if (soft := joint.find("safety_controller")) is not None and kind != "continuous":
+                lower, upper = soft.get("soft_lower_limit", -inf), soft.get("soft_upper_limit", inf)
+                self.soft_limits[name] = Limits(float(lower), float(upper))
             if (mimic := joint.find("mimic")) is not None:
                 offset, multiplier = mimic.get("offset", 0), mimic.get("multiplier", 1)
                 self.mimics[name] = Mimic(mimic.get("joint", ""), float(offset), float(multiplier))
@@ -99,7 +103,7 @@ def _text(numbers: np.ndarray) -> str:
 
 def _limits(joint: Element) -> Limits:
     """A bound that is left out is zero, as in ROS. Zero and -1 stand for no limit on a rate."""
-    limit, safety = (joint.find(tag) for tag in ("limit", "safety_controller"))
+    limit = joint.find("limit")
     given = {} if limit is None else limit.attrib
     rates = (float(given.get(name, inf)) for name in ("velocity", "effort", "acceleration"))
     limits = Limits().within(Limits(-inf, inf, *rates))
@@ -108,11 +112,7 @@ def _limits(joint: Element) -> Limits:
     lower, upper = (float(given.get(name, 0)) for name in ("lower", "upper"))
     if lower > upper:
         lower, upper = float(given.get("lower", -inf)), float(given.get("upper", inf))
-    limits = limits.within(Limits(lower, upper))
-    soft = {} if safety is None else safety.attrib
-    return limits.within(
-        Limits(float(soft.get("soft_lower_limit", -inf)), float(soft.get("soft_upper_limit", inf)))
-    )
+    return limits.within(Limits(lower, upper))
 
 
 def _mend_size(shape: Element) -> bool:
