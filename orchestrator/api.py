@@ -6,21 +6,29 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from envs.episodes.gymnasium_env import ArmEnv
-from envs.robots.placement import place
 from orchestrator.errors import choose, user_path
-from orchestrator.execution import run_plan
+from orchestrator.execution import add_finished_grid, run_plan
 from orchestrator.inputs.configuration import Request
-from orchestrator.inputs.plugins.catalogue import load_task
-from orchestrator.inputs.roster import resolve_robot
 from orchestrator.runs.planning import plan_grid
 from orchestrator.store.steps import Store
 from orchestrator.studies import STUDIES, open_run
+from orchestrator.transfer.environments import make_env, make_vector_env
 from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
 
 if TYPE_CHECKING:
+    from pipelines.shared_spaces import Act
     from rllib_models.policy.policy import Policy
+
+__all__ = [
+    "evaluate_policy",
+    "load_policy",
+    "load_results",
+    "make_env",
+    "make_vector_env",
+    "run_grid",
+    "run_identify",
+]
 
 
 def run_grid(
@@ -96,6 +104,32 @@ def load_policy(
         return given.policy
 
 
-def make_env(task: str, robot: str | Path = "panda", delay: float = 0.0) -> ArmEnv:
-    """A Gymnasium environment. `task` and `robot` are spelled as on the command line."""
-    return ArmEnv(load_task(task), place(resolve_robot(str(robot)).arm), delay)
+def evaluate_policy(
+    act: "Act",
+    run: str | Path,
+    task: str,
+    source: str,
+    name: str,
+    *,
+    grid: str | None = None,
+    delay_mode: str = "unaware",
+    train_steps: int | None = None,
+    trust_code: bool = False,
+    **choices: Any,
+) -> pd.DataFrame:
+    """Play `act` on every arm of a grid, add its rows to the grid as method `name`, and return them.
+
+    `act` maps a batch of observations to a batch of actions, in the spaces that `make_env` gives
+    with the same `run`, `delay_mode` and `choices`. `source` is the arm that it trained on.
+    """
+    from orchestrator.transfer.own_policy import OwnPolicy
+    from orchestrator.transfer.stored_space import StoredSpace
+
+    opened = Run.open(run, grid)
+    space = StoredSpace(opened, task, delay_mode, trust_code, **choices)
+    policy = OwnPolicy(act, space, source, name, train_steps)
+    policy.play()
+    # Another process may have added its own rows to the grid meanwhile.
+    record = policy.added_to(Run.open(run, opened.record.name).record)
+    rows = add_finished_grid(opened.store, record).tables()["results"].rows
+    return rows.tail(len(policy.cells)).reset_index(drop=True)
