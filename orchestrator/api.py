@@ -117,7 +117,7 @@ def evaluate_policy(
     trust_code: bool = False,
     **choices: Any,
 ) -> pd.DataFrame:
-    """Play `act` on every arm of a grid, add its rows to the grid as method `name`, and return them.
+    """Play `act` on every arm of a grid, add its rows as method `name`, and return them.
 
     `act` maps a batch of observations to a batch of actions, in the spaces that `make_env` gives
     with the same `run`, `delay_mode` and `choices`. `source` is the arm that it trained on.
