@@ -1,4 +1,4 @@
-"""The Python API: run a grid, read a run, load a policy, make an environment."""
+"""The Python API: run a grid, read and compare runs, load a policy, or bring one of your own."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from orchestrator.errors import choose, user_path
+from orchestrator.errors import user_path
 from orchestrator.execution import add_finished_grid, run_plan
 from orchestrator.inputs.configuration import Request
 from orchestrator.runs.planning import plan_grid
 from orchestrator.store.steps import Store
-from orchestrator.studies import STUDIES, open_run
+from orchestrator.studies import STUDIES, compare, list_grids, load_table
 from orchestrator.transfer.environments import make_env, make_vector_env
 from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from rllib_models.policy.policy import Policy
 
 __all__ = [
+    "compare",
     "evaluate_policy",
+    "list_grids",
     "load_policy",
     "load_results",
     "make_env",
@@ -77,10 +79,12 @@ def _run(
     return run_plan(plan, Store(out), address, command=[]).tables()["results"].rows
 
 
-def load_results(run: str | Path, table: str = "results") -> pd.DataFrame:
-    """A table of the grid last asked for in a folder or at `s3://bucket/prefix`."""
-    tables = open_run(run).tables()
-    return tables[choose("table", table, tables)].rows
+def load_results(run: str | Path, table: str = "results", grid: str | None = None) -> pd.DataFrame:
+    """A table of a run in a folder or at `s3://bucket/prefix`.
+
+    It is that of the grid last asked for, unless `grid` names another, or is `all`.
+    """
+    return load_table(run, table, grid)
 
 
 def load_policy(
@@ -131,5 +135,5 @@ def evaluate_policy(
     policy.play()
     # Another process may have added its own rows to the grid meanwhile.
     record = policy.added_to(Run.open(run, opened.record.name).record)
-    rows = add_finished_grid(opened.store, record).tables()["results"].rows
+    rows = add_finished_grid(opened.store, record).results
     return rows.tail(len(policy.cells)).reset_index(drop=True)
