@@ -76,7 +76,7 @@ def evaluate(
             "outcome": environment.outcomes(),
             "return": returns,
         }
-        for name, values in environment.task.measures().items():
+        for name, values in environment.measures().items():
             traced = 0 if frames else _TRACED
             columns[name] = (
                 values if values.ndim == 1 else pd.Series([*values[:traced]], dtype=object)

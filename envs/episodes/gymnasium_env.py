@@ -11,17 +11,27 @@ from gymnasium.vector.utils import batch_space
 from envs.episodes.delay import Observation
 from envs.episodes.environment import checked_action
 from envs.episodes.flat import FlatEpisodes, JointSpaces, SpacesOf
-from envs.robots.arm import builtin_arm
+from envs.robots.arm import Arm, builtin_arm
 from envs.robots.placement import place
 from envs.robots.robot import Robot
 from envs.simulation.staging import camera, staged_model
 from envs.simulation.viewfinder import Viewfinder
 from envs.task import Task
 from envs.tasks import TASKS
-from envs.workspace import CONTROL_PERIOD
+from envs.workspace import CONTROL_PERIOD, SETUPS
 
 Info = dict[str, Any]
 METADATA: Info = {"render_modes": ["rgb_array"], "render_fps": round(1 / CONTROL_PERIOD)}
+
+
+def _mounted(robot: str | Arm | Robot, task: type[Task], setup: str | None) -> Robot:
+    """An arm, or a built-in one's name, placed in that set-up: by default, the task's first."""
+    if isinstance(robot, Robot):
+        return robot
+    if (setup := setup or task.setups[0]) not in task.setups:
+        raise ValueError(f"{task.__name__} runs in {' or '.join(task.setups)}, not in {setup!r}")
+    arm = builtin_arm(robot) if isinstance(robot, str) else robot
+    return place(arm, SETUPS[setup].turning(task.freedoms))
 
 
 class _Shared:
@@ -30,18 +40,19 @@ class _Shared:
     def __init__(
         self,
         task: str | type[Task],
-        robot: str | Robot,
+        robot: str | Arm | Robot,
         count: int,
         delay: float | Sequence[float],
         render_mode: str | None,
         spaces_of: SpacesOf,
         servo_spread: float,
+        setup: str | None,
     ) -> None:
         if render_mode not in (None, *METADATA["render_modes"]):
             raise ValueError(f"unknown render_mode {render_mode!r}; choose rgb_array or None")
         self.render_mode = render_mode
         task = TASKS[task] if isinstance(task, str) else task
-        robot = place(builtin_arm(robot)) if isinstance(robot, str) else robot
+        robot = _mounted(robot, task, setup)
         self._episodes = FlatEpisodes(task, robot, count, delay, spaces_of, servo_spread)
         self._viewfinder: Viewfinder | None = None
 
@@ -63,13 +74,14 @@ class ArmEnv(_Shared, gymnasium.Env[np.ndarray, np.ndarray]):
     def __init__(
         self,
         task: str | type[Task],
-        robot: str | Robot = "panda",
+        robot: str | Arm | Robot = "panda",
         delay: float | Sequence[float] = 0.0,
         render_mode: str | None = None,
         spaces_of: SpacesOf = JointSpaces,
         servo_spread: float = 0.0,
+        setup: str | None = None,
     ) -> None:
-        super().__init__(task, robot, 1, delay, render_mode, spaces_of, servo_spread)
+        super().__init__(task, robot, 1, delay, render_mode, spaces_of, servo_spread, setup)
         self.observation_space = self._episodes.observation_space
         self.action_space = self._episodes.action_space
 
@@ -112,16 +124,17 @@ class ArmVectorEnv(_Shared, VectorEnv):
     def __init__(
         self,
         task: str | type[Task],
-        robot: str | Robot = "panda",
+        robot: str | Arm | Robot = "panda",
         delay: float | Sequence[float] = 0.0,
         render_mode: str | None = None,
         spaces_of: SpacesOf = JointSpaces,
         servo_spread: float = 0.0,
+        setup: str | None = None,
         num_envs: int = 1,
     ) -> None:
         if num_envs < 1:
             raise ValueError(f"a batch needs at least one episode, not {num_envs}")
-        super().__init__(task, robot, num_envs, delay, render_mode, spaces_of, servo_spread)
+        super().__init__(task, robot, num_envs, delay, render_mode, spaces_of, servo_spread, setup)
         self.num_envs = num_envs
         self.single_observation_space = self._episodes.observation_space
         self.single_action_space = self._episodes.action_space

@@ -73,6 +73,6 @@ class ArmTask(Plant):
         return Outcome(reward, np.zeros(self.count, dtype=bool))
 
     def measures(self) -> dict[str, np.ndarray]:
-        measures = self._environment.task.measures()
+        measures = self._environment.measures()
         scalars = {name: values for name, values in measures.items() if values.ndim == 1}
         return scalars | {"success_rate": self._environment.success().astype(float)}

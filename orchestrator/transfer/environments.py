@@ -9,9 +9,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from envs.episodes.gymnasium_env import ArmEnv, ArmVectorEnv
-from envs.robots.placement import place
-from envs.workspace import SETUPS
-from orchestrator.errors import BadInputError, choose
+from orchestrator.errors import BadInputError
 from orchestrator.inputs.plugins.catalogue import load_task
 from orchestrator.inputs.roster import resolve_robot
 from orchestrator.transfer.results import Run
@@ -61,7 +59,7 @@ def _arguments(
 def _in_joint_spaces(
     task: str,
     robot: str,
-    setup: str = "thesis",
+    setup: str | None = None,
     settings: dict[str, Any] | None = None,
     **others: Any,
 ) -> dict[str, Any]:
@@ -69,9 +67,7 @@ def _in_joint_spaces(
         raise BadInputError(
             f"without `run`, the run that holds the bases, there is no option {next(iter(others))}"
         )
-    loaded = load_task(task, settings)
-    area = SETUPS[choose("set-up", setup, loaded.setups)].turning(loaded.freedoms)
-    return {"task": loaded, "robot": place(resolve_robot(robot).arm, area)}
+    return {"task": load_task(task, settings), "robot": resolve_robot(robot).arm, "setup": setup}
 
 
 def _behind_bases(

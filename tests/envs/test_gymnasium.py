@@ -11,6 +11,7 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from envs.episodes.gymnasium_env import ArmEnv, ArmVectorEnv
 from envs.tasks import TASKS
+from envs.workspace import SETUPS
 from tests.support import ROOT
 
 CATCH = "orchestrate/BallCatch-v0"
@@ -63,6 +64,14 @@ for _ in range(3):
     variables = {name: value for name, value in os.environ.items() if name not in unset}
     rows = np.array(python(code, **variables).split(), dtype=float)
     assert (np.diff(rows) > 20).all()
+
+
+def test_a_set_up_is_named():
+    small = gymnasium.make("orchestrate/PickPlace-v0", robot="braccio", setup="desk")
+    tool = small.reset(seed=0)[0][10:13]
+    assert (SETUPS["desk"].low <= tool + 1e-3).all() and (tool - 1e-3 <= SETUPS["desk"].high).all()
+    with pytest.raises(ValueError, match="not in 'table'"):
+        gymnasium.make(CATCH, setup="table")
 
 
 def test_an_unknown_render_mode_is_refused(robots):
