@@ -1,4 +1,4 @@
-# Tables 4.1 to 4.3, the fine-tuning of section 4.4.2, and figures 4.12 and 4.21.
+# Tables 4.1 to 4.3, the fine-tuning of section 4.4.2, and figure 4.21.
 preset: paper
 tasks: [pick-place, peg-insertion, ball-catch]
 methods: [latent, scratch]
@@ -7,4 +7,3 @@ delay_modes: unaware
 finetune: true
 studies:
   along_training: true
-  latent_sizes: [2, 4, 6, 8, 10]
