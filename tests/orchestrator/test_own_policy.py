@@ -7,7 +7,14 @@ import torch
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 
-from orchestrator.api import evaluate_policy, load_policy, load_results, make_env, make_vector_env
+from orchestrator.api import (
+    compare,
+    evaluate_policy,
+    load_policy,
+    load_results,
+    make_env,
+    make_vector_env,
+)
 from orchestrator.errors import BadInputError
 from tests.support import ODD_NAMES, in_process
 
@@ -39,8 +46,8 @@ def test_the_grids_own_module_scores_exactly_the_same_from_outside(run, capsys):
     assert "mine" in (run / "report.html").read_text()
 
     assert in_process(capsys, "gc", run)[0] == 0
-    code, out, _ = in_process(capsys, "compare", run, "--by", "method")
-    assert code == 0 and "mine" in out
+    assert len(load_results(run, "episodes").query("method == 'mine'")) == 6 * 8
+    assert "mine" in compare(run, "method").to_string()
     choice = ("--task", "gutter", "--source", SOURCE, "--target", SOURCE, "--method", "mine")
     code, _, error = in_process(
         capsys, "policy", "export", run, *choice, "--output", run.parent / "p"
