@@ -66,7 +66,7 @@ class TaskTraining(Training):
             obs = module.normalise(features, privileged)
         figures = {
             "mean_return": float(earned.sum(dim=0).mean()),
-            "success_rate": float(self.episodes.environment.task.success().mean()),
+            "success_rate": float(self.episodes.environment.success().mean()),
         }
         return Rollout(minibatch_of(module, obs, actions, logp, advantage, values), figures)
 

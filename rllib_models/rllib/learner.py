@@ -1,10 +1,7 @@
 """RLlib's PPO learner, without its per-minibatch slicing, checking and logging."""
 
-import math
 from typing import Any
 
-import numpy as np
-import torch
 from ray.rllib.algorithms.ppo.torch.ppo_torch_learner import PPOTorchLearner
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.columns import Columns
@@ -13,9 +10,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
 from rllib_models.ppo.actor_critic import Minibatch, PpoGradient
-from rllib_models.ppo.training import Training
-
-_GRADIENT_NORM = 1.0
+from rllib_models.ppo.update import new_optimizer, update
 
 
 class ActorCriticRLModule(TorchRLModule, ValueFunctionAPI):
@@ -33,34 +28,15 @@ class ActorCriticRLModule(TorchRLModule, ValueFunctionAPI):
 
 
 class ArrayLearner(PPOTorchLearner):
-    """Unlike the stock learner it shuffles the first epoch too, leaves the value loss unclamped,
-    and stops at a gradient that is not finite instead of zeroing it.
-    """
+    """Hands RLlib's batch to `update`."""
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         self._gradient = PpoGradient(self.module[module_id].networks)
-        parameters = [self._gradient.weights]
-        optimizer = torch.optim.Adam(parameters, eps=1e-5, fused=True)
+        optimizer, parameters = new_optimizer(self._gradient), [self._gradient.weights]
         self.register_optimizer(module_id=module_id, optimizer=optimizer, params=parameters)
 
     def update(self, *, training_data: Any, **kwargs: Any) -> dict[str, Any]:
-        training: Training = self.config.env_config["training"]
-        settings, gradient, optimizer = training.settings, self._gradient, self.get_optimizer()
-        remaining = 1 - training.iteration / training.iterations
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
-        clip = settings.clip * (max(remaining, 0.5) if settings.decay_clip else 1)
-        columns = [training_data.batch[DEFAULT_MODULE_ID][name] for name in Minibatch._fields]
-        pieces = max(1, round(training.batch_size / settings.minibatch_size))
-        rng = np.random.default_rng([*training.seed, training.iteration, 1])
-        for _ in range(settings.epochs):
-            order = torch.from_numpy(rng.permutation(training.batch_size))
-            shuffled = [column.index_select(0, order).tensor_split(pieces) for column in columns]
-            for parts in zip(*shuffled, strict=True):
-                gradient.fill(Minibatch(*parts), clip, settings.entropy * remaining)
-                norm = math.sqrt(gradient.flat @ gradient.flat)
-                if not math.isfinite(norm):
-                    raise FloatingPointError("PPO's gradient is not finite")
-                if norm > _GRADIENT_NORM:
-                    gradient.flat.mul_(_GRADIENT_NORM / norm)
-                optimizer.step()
+        columns = training_data.batch[DEFAULT_MODULE_ID]
+        batch = Minibatch(*(columns[name] for name in Minibatch._fields))
+        update(self.config.env_config["training"], batch, self._gradient, self.get_optimizer())
         return {}
