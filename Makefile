@@ -1,15 +1,23 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 MINIO := .tools/bin/minio
 
-.PHONY: install demo test test-slow
+.PHONY: install install-dev demo test test-slow
 
 install: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	sh cluster/cpu_torch.sh $(BIN)/pip constraints.txt
+	$(INSTALL) --editable .
+	touch $@
+
+install-dev: $(VENV)/installed-dev
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 demo: install
@@ -19,12 +27,12 @@ demo: install
 $(MINIO):
 	-micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" --channel conda-forge minio-server
 
-test: install $(MINIO)
+test: install-dev $(MINIO)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest
 
-test-slow: install $(MINIO)
+test-slow: install-dev $(MINIO)
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -m slow

@@ -9,9 +9,6 @@ provider:
   region: us-west-2
   # Terminate nodes on `ray down`. Stopped ones would go on costing money for their disks.
   cache_stopped_nodes: false
-  # The stack makes this group, with SSH open to one address. Ray's own opens it to the world.
-  security_group:
-    GroupName: orchestrate
 
 auth:
   ssh_user: ubuntu
@@ -24,6 +21,9 @@ available_node_types:
     node_config:
       InstanceType: m6a.large
       IamInstanceProfile: {Name: orchestrate-head}
+      # Put the stack's SecurityGroupId here; until then `ray up` refuses. Given only a name, Ray
+      # may look in another VPC, and then makes a group with SSH open to the world.
+      SecurityGroupIds: &group [sg-FROM-THE-STACK]
       ImageId: &image resolve:ssm:/aws/service/canonical/ubuntu/server/24.04/stable/current/amd64/hvm/ebs-gp3/ami-id
       MetadataOptions: &metadata {HttpTokens: required}
       BlockDeviceMappings: &disk
@@ -37,6 +37,7 @@ available_node_types:
       InstanceType: c6a.4xlarge
       InstanceMarketOptions: {MarketType: spot}
       IamInstanceProfile: {Name: orchestrate-worker}
+      SecurityGroupIds: *group
       ImageId: *image
       MetadataOptions: *metadata
       BlockDeviceMappings: *disk

@@ -10,6 +10,13 @@ Parameters:
   SshFrom:
     Type: String
     Description: The addresses that may reach the nodes by SSH, such as 203.0.113.7/32
+    AllowedPattern: '(\d{1,3}\.){3}\d{1,3}/(1[6-9]|2\d|3[0-2])'
+    ConstraintDescription: must be one address or a network no wider than /16
+
+Outputs:
+  SecurityGroupId:
+    Description: For SecurityGroupIds in cluster.yaml
+    Value: {"Fn::GetAtt": [SecurityGroup, GroupId]}
 
 Resources:
   Bucket:

@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
 # Installs the project on a node, from ~/project into ~/venv. Running it again updates the project.
-# TORCH_INDEX is where the CPU build of torch comes from; empty means pip's own settings.
 set -euo pipefail
 
 if ! python3 -c 'import ensurepip' 2>/dev/null; then
   cloud-init status --wait >/dev/null || true
-  sudo apt-get -o DPkg::Lock::Timeout=300 -qq update
+  # A new machine's own upgrades hold apt's locks, and `update` has no option to wait for its one.
+  tries=60
+  until sudo apt-get -qq update; do
+    ((--tries))
+    sleep 5
+  done
   sudo apt-get -o DPkg::Lock::Timeout=300 -qq install python3-venv
 fi
 [ -x ~/venv/bin/pip ] || python3 -m venv ~/venv
@@ -14,10 +18,9 @@ fi
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 cp -r ~/project/. "$copy"
-install=(~/venv/bin/pip install --quiet --constraint "$copy/constraints.txt")
-index=${TORCH_INDEX-https://download.pytorch.org/whl/cpu}
-"${install[@]}" --no-deps ${index:+--index-url "$index"} torch
-"${install[@]}" "$copy[cluster]"
+sh "$copy/cluster/cpu_torch.sh" ~/venv/bin/pip "$copy/constraints.txt"
+~/venv/bin/pip install --quiet --constraint "$copy/constraints.txt" \
+  "$copy[bags,cluster,dart,hdf5,xacro]"
 
 cat > ~/.orchestrate-env <<'SETTINGS'
 export PATH="$HOME/venv/bin:$PATH"

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 import boto3
 import pytest
@@ -49,6 +50,13 @@ def test_ray_validates_it_and_none_of_rays_unsafe_defaults_is_left(config):
     assert all((ROOT / source).exists() for source in config["file_mounts"].values())
 
 
+def test_the_stack_refuses_to_open_ssh_to_the_world():
+    stack = yaml.safe_load((ROOT / "cluster" / "access.yaml").read_text())
+    allowed = re.compile(stack["Parameters"]["SshFrom"]["AllowedPattern"]).fullmatch
+    assert allowed("203.0.113.7/32") and allowed("203.0.113.0/24")
+    assert not allowed("0.0.0.0/0") and not allowed("128.0.0.0/1")
+
+
 def granted(iam, profile):
     (role,) = iam.get_instance_profile(InstanceProfileName=profile)["InstanceProfile"]["Roles"]
     statements = []
@@ -61,9 +69,25 @@ def granted(iam, profile):
 
 
 def test_nodes_launch_with_their_profiles_behind_the_group_and_terminate(config, account):
-    config = AWSNodeProvider.bootstrap_config(config)
-    provider = AWSNodeProvider(config["provider"], config["cluster_name"])
     ec2, iam = account.resource("ec2"), account.client("iam")
+    # Ray prefers the network of the public subnet whose zone sorts last, which this one now has.
+    subnets = sorted(ec2.subnets.all(), key=lambda subnet: subnet.availability_zone)
+    zone = subnets[-1].availability_zone
+    subnets[-1].delete()
+    other = ec2.create_vpc(CidrBlock="10.9.0.0/16")
+    subnet = other.create_subnet(CidrBlock="10.9.0.0/24", AvailabilityZone=zone)
+    ec2.meta.client.modify_subnet_attribute(SubnetId=subnet.id, MapPublicIpOnLaunch={"Value": True})
+    groups = set(ec2.security_groups.all())
+    with pytest.raises(AssertionError):
+        AWSNodeProvider.bootstrap_config(config)
+
+
+    (stack,) = account.client("cloudformation").describe_stacks()["Stacks"]
+    text = (ROOT / "cluster.yaml").read_text()
+    text = text.replace("sg-FROM-THE-STACK", stack["Outputs"][0]["OutputValue"])
+    config = AWSNodeProvider.bootstrap_config(prepare_config(yaml.safe_load(text)))
+    assert set(ec2.security_groups.all()) == groups
+    provider = AWSNodeProvider(config["provider"], config["cluster_name"])
     nodes = {}
     for name, node_type in config["available_node_types"].items():
         (nodes[name],) = provider.create_node(
