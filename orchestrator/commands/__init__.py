@@ -14,11 +14,13 @@ import typer
 from orchestrator.errors import BadInputError, user_path
 
 _TABLES = ("results", "steps", "alignments", "relevance", "identifier", "summary")
-#: What a run keeps in its folder. Its report.html is left out, since `report` rewrites that.
+#: What a run keeps in its folder. Its reports are left out, since `report` rewrites them.
 _RUN_ENTRIES = {
     *("grid.json", "grids", "steps", "files", "failures", "checkpoints", "tensorboard", "code"),
     *(f"{table}.parquet" for table in _TABLES),
 }
+#: A folder is a run if it has a grid's record, in today's format or in format 1.
+_RECORDS = ("grids/*/grid.json", f"grids/{'[0-9a-f]' * 20}.json")
 
 RunArgument = Annotated[
     str,
@@ -114,6 +116,6 @@ def _run_storing(path: Path) -> Path | None:
     """The folder of the run that `path` is, or would be, one of the stored files of."""
     for entry in (path, *path.parents):
         folder = entry.parent
-        if entry.name.lower() in _RUN_ENTRIES and any(folder.glob(f"grids/{'[0-9a-f]' * 8}*.json")):
-            return folder
+        if entry.name.lower() in _RUN_ENTRIES and any(any(folder.glob(g)) for g in _RECORDS):
+            return None if path.match("grids/*/report.html") else folder
     return None

@@ -1,12 +1,9 @@
 """Finds the Ray to run on: a given cluster, the one that this machine heads, or an embedded one."""
 
 import contextlib
-import logging
 import os
-import signal
 import socket
 import tempfile
-import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +11,8 @@ from unittest import mock
 
 from orchestrator.errors import BadInputError
 from orchestrator.store.steps import Store
-from rllib_models.rllib.embedded_ray import embedded_ray, hushed
+from rllib_models.rllib.embedded_ray import connected, embedded_ray
+from rllib_models.rllib.signals import terminating_as_ctrl_c
 
 #: Workers inherit these from an embedded Ray. Ray itself caps only OpenMP's threads.
 _VARIABLES = {
@@ -29,9 +27,10 @@ def connect(address: str | None, store: Store) -> Iterator[Path]:
     """Be connected to Ray for the length of the block, and yield a scratch folder."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, _VARIABLES))
-        stack.enter_context(warnings.catch_warnings(action="ignore"))
-        logging.disable(logging.ERROR)
-        stack.callback(logging.disable, logging.NOTSET)
+        stack.enter_context(terminating_as_ctrl_c())
+        stack.enter_context(warnings.catch_warnings())
+        # Some of Ray's warnings name the code that called it.
+        warnings.filterwarnings("ignore", module=r"ray\b|orchestrator\.engine|rllib_models\.rllib")
 
         import ray
 
@@ -41,13 +40,8 @@ def connect(address: str | None, store: Store) -> Iterator[Path]:
         else:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             if not ray.is_initialized():
-                stack.callback(ray.shutdown)
-                _attach(str(address), scratch)
+                _attach(stack, str(address), scratch)
             _check_cluster(store)
-        # A batch system ends a job with SIGTERM, and Ray's own handler may abort the process.
-        if threading.current_thread() is threading.main_thread():
-            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-            stack.callback(signal.signal, signal.SIGTERM, before)
         yield scratch
 
 
@@ -59,7 +53,7 @@ def _headed_cluster() -> str | None:
     return address if address and address in services.find_gcs_addresses() else None
 
 
-def _attach(address: str, scratch: Path) -> None:
+def _attach(stack: contextlib.ExitStack, address: str, scratch: Path) -> None:
     import ray
 
     try:
@@ -67,8 +61,7 @@ def _attach(address: str, scratch: Path) -> None:
         if address != "auto":
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        with contextlib.chdir(scratch), hushed():
-            ray.init(address=address, logging_level=logging.CRITICAL, log_to_driver=False)
+        stack.enter_context(connected(scratch, address=address))
     except (OSError, ValueError, OverflowError, RuntimeError, ray.exceptions.RayError) as error:
         raise BadInputError(
             f"cannot join a Ray cluster at {address!r} (HOST:PORT, from one of its nodes): {error}"
@@ -78,12 +71,16 @@ def _attach(address: str, scratch: Path) -> None:
 def _check_cluster(store: Store) -> None:
     import ray
 
-    autoscales = (Path.home() / "ray_bootstrap_config.yaml").exists()
+    idle = ray.cluster_resources().get("CPU", 0) < 1
+    # `ray up` writes this file. KubeRay writes none, but gives each node its pod's name.
+    launched = os.path.exists(os.path.expanduser("~/ray_bootstrap_config.yaml"))  # noqa: PTH110, PTH111
+    records = ray._private.worker.global_worker.gcs_client.get_all_node_info().values()
+    autoscales = launched or (idle and any(node.instance_id for node in records))
     nodes = sum(node["Alive"] for node in ray.nodes())
     if not store.storage.remote and (nodes > 1 or autoscales):
         raise BadInputError(
             f"the cluster's nodes share no disk, so they cannot all write to"
             f" {store.storage.location}; give --out s3://bucket/prefix"
         )
-    if ray.cluster_resources().get("CPU", 0) < 1 and not autoscales:
+    if idle and not autoscales:
         raise BadInputError("every step needs one CPU, and no node of the cluster has any")

@@ -50,21 +50,29 @@ def _physics_threads(frontier: Frontier) -> int:
 
 def _run_tasks(frontier: Frontier, store: Store, stop: threading.Event) -> None:
     """Submit every ready task at once, so that an autoscaler sees the whole backlog."""
-    task = ray.remote(num_cpus=1, max_retries=RETRIES)(perform)
-    running: dict[ray.ObjectRef, Step] = {}
+    # Given any retries at all, Ray would retry a task that it kills for memory without end.
+    task = ray.remote(num_cpus=1, max_retries=0)(perform)
+    running: dict[ray.ObjectRef, tuple[Step, int]] = {}
     threads = _physics_threads(frontier)
+
+    def submit(step: Step, retries: int) -> None:
+        running[task.options(name=step.key).remote(store, job_of(step), threads)] = step, retries
+
     checked = had_cpu = time.monotonic()
     while not frontier.finished and not stop.is_set():
         while step := frontier.take(trial=False):
-            running[task.options(name=step.key).remote(store, job_of(step), threads)] = step
+            submit(step, RETRIES)
         if running:
             ray.wait(list(running), timeout=_POLL)
             for ended in ray.wait(list(running), num_returns=len(running), timeout=0)[0]:
+                step, retries = running.pop(ended)
                 try:
-                    outcome = ray.get(ended)
+                    frontier.end(step, ray.get(ended))
                 except ray.exceptions.RayError as error:
-                    outcome = lost(error)
-                frontier.end(running.pop(ended), outcome)
+                    if retries:
+                        submit(step, retries - 1)
+                    else:
+                        frontier.end(step, lost(error))
         else:
             stop.wait(_POLL)
         if (now := time.monotonic()) > checked + 10:

@@ -11,6 +11,7 @@ from typing import Any
 from unittest import mock
 
 from ray import tune
+from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
 from orchestrator.engine.frontier import Frontier
@@ -33,7 +34,15 @@ _TUNE_VARIABLES = {
 
 
 def lost(error: object) -> Outcome:
-    return Outcome(error=f"its worker was lost {RETRIES + 1} times", details=str(error))
+    """The outcome of a step whose every try ended with its worker, from Ray's last word on it."""
+    details, tries = str(error), f"{RETRIES + 1} tries"
+    if "low on memory" in details:
+        cause = f"it ran out of memory in {tries}; give it more memory, or fewer cores to share it"
+    elif "SIGKILL by OOM killer" in details:
+        cause = f"its worker was killed in {tries}, as happens when it runs out of memory"
+    else:
+        cause = f"its worker was lost in {tries}"
+    return Outcome(error=cause, details=details)
 
 
 def _trainable(store: Store) -> type:
@@ -75,8 +84,14 @@ class _ReadySteps(Searcher):
     def on_trial_complete(
         self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
     ) -> None:
-        outcome = Outcome(*json.loads(result["outcome"])) if result and not error else lost("")
-        self._ended.append((self._running.pop(trial_id), outcome))
+        """Tune gives the reason for an error only to callbacks, so that case is `fail`'s."""
+        if result and not error:
+            outcome = Outcome(*json.loads(result["outcome"]))
+            self._ended.append((self._running.pop(trial_id), outcome))
+
+    def fail(self, trial: Trial) -> None:
+        last = Path(trial.error_file).read_text().rpartition("Failure # ")[2]
+        self._ended.append((self._running.pop(trial.trial_id), lost(last)))
 
     def save(self, checkpoint_path: str) -> None:
         """A run resumes from the store, so Tune gets no state to pickle, here or below."""
@@ -93,6 +108,9 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
     class CatchUp(tune.Callback):
         def on_step_end(self, *args: Any, **info: Any) -> None:
             searcher.catch_up()
+
+        def on_trial_error(self, *args: Any, trial: Trial, **info: Any) -> None:
+            searcher.fail(trial)
 
     with mock.patch.dict(os.environ, _TUNE_VARIABLES), contextlib.redirect_stdout(io.StringIO()):
         tune.Tuner(

@@ -6,57 +6,101 @@ metadata addresses even with usage statistics off. RLlib starts such a Ray if no
 
 import atexit
 import contextlib
+import faulthandler
 import logging
 import os
+import secrets
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from unittest import mock
+
+from rllib_models.rllib.signals import uninterrupted
 
 #: Ray's socket paths add about 65 bytes to its folder's, and break past 107.
 _LONGEST_TEMP_FOLDER = 20
 _OBJECT_STORE_BYTES = 200 * 2**20
+_VARIABLES = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # A raylet that outlives a killed driver has nothing to wait for.
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
+}
 
 
 @contextlib.contextmanager
 def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
     """Run Ray for the length of the block, and yield a scratch folder that ends with it."""
-    variables = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_USAGE_STATS_ENABLED": "0",
-        # A raylet that outlives a killed driver has nothing to wait for.
-        "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
-    }
     parent = tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER else "/tmp"
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(mock.patch.dict(os.environ, variables))
-        scratch = Path(tempfile.mkdtemp(prefix="ray", dir=parent))
-        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
-        # Torch makes this folder on its first optimiser, though nothing here is compiled.
-        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(scratch / "torch"))
+    stack = contextlib.ExitStack()
+    try:
+        # Ray cannot stop the processes of a start or a shutdown that was broken off.
+        with uninterrupted():
+            # Without a token of its own, Ray would write one into the home folder.
+            token = {"RAY_AUTH_TOKEN": secrets.token_hex()}
+            stack.enter_context(mock.patch.dict(os.environ, _VARIABLES | token))
+            scratch = Path(tempfile.mkdtemp(prefix="ray", dir=parent))
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+            # Torch makes this folder on its first optimiser, though nothing here is compiled.
+            os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(scratch / "torch"))
+            _start(stack, scratch, cpus)
+        yield scratch
+    finally:
+        with uninterrupted():
+            stack.close()
 
-        import ray
-        from ray._private import node, ray_constants
 
-        # The variable is read on import, which may have happened already.
-        stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-        stack.callback(ray.shutdown)
-        # Workers put the folder that Ray starts in first on their import path, where a user's own
-        # `envs` package would hide ours.
-        with mock.patch.object(node.Node, "start_api_server"), contextlib.chdir(scratch), hushed():
-            ray.init(
+def _start(stack: contextlib.ExitStack, scratch: Path, cpus: int | None) -> None:
+    import ray
+    from ray._private import node, ray_constants
+
+    # The variable is read on import, which may have happened already.
+    stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+    forget_token = ray._raylet.AuthenticationTokenLoader.instance().reset_cache
+    forget_token()
+    stack.callback(forget_token)
+    with mock.patch.object(node.Node, "start_api_server"):
+        stack.enter_context(
+            connected(
+                scratch,
                 address="local",
                 num_cpus=cpus or usable_cores(),
                 num_gpus=0,
                 object_store_memory=_OBJECT_STORE_BYTES,
                 include_dashboard=False,
-                logging_level=logging.CRITICAL,
-                log_to_driver=False,
                 _temp_dir=str(scratch),
             )
-        yield scratch
+        )
+
+
+@contextlib.contextmanager
+def connected(scratch: Path, **options: Any) -> Iterator[None]:
+    """`ray.init(**options)` for the length of the block, leaving the process's handlers alone."""
+    import ray
+    from ray._private import ray_constants, utils
+
+    logger = logging.getLogger("ray")
+    level = logger.level
+    try:
+        with (
+            # Under `uv run`, Ray would zip the current folder for its workers, the zip included.
+            mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+            mock.patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+            mock.patch.object(utils, "set_sigterm_handler"),
+            mock.patch.object(faulthandler, "enable"),
+            # Workers put the folder that Ray starts in first on their import path, where a user's
+            # own `envs` package would hide ours.
+            contextlib.chdir(scratch),
+            _hushed(),
+        ):
+            ray.init(logging_level=logging.CRITICAL, log_to_driver=False, **options)
+        yield
+    finally:
+        ray.shutdown(wait_for_processes=True)
+        logger.setLevel(level)
 
 
 def usable_cores() -> int:
@@ -70,8 +114,8 @@ def usable_cores() -> int:
 
 
 @contextlib.contextmanager
-def hushed() -> Iterator[None]:
-    """Ray's C++ announces its settings and a new auth token, whatever the logging level."""
+def _hushed() -> Iterator[None]:
+    """Ray's C++ announces its settings on standard error, whatever the logging level."""
     original = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:

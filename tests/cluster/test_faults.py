@@ -30,7 +30,7 @@ class Cluster(contextlib.ExitStack):
         super().__init__()
         self.project, self.address = project, f"127.0.0.1:{free_port()}"
 
-    def start(self, role):
+    def start(self, role, **settings):
         """Each node has its own home and temporary folder. Where the system allows a mount
         namespace, it cannot see the driver's folder either.
         """
@@ -60,7 +60,7 @@ class Cluster(contextlib.ExitStack):
         log = Path(disk, "log")
         with log.open("w") as file:
             node = subprocess.Popen(
-                command, cwd=disk, env=os.environ | variables, stdout=file, stderr=file
+                command, cwd=disk, env=os.environ | variables | settings, stdout=file, stderr=file
             )
         self.callback(kill_tree, node)
         wait_for(lambda: "ready" in log.read_text() or node.poll() is not None)

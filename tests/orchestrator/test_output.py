@@ -14,8 +14,13 @@ STORED = ["grid.json", "grids/0123456789abcdef0123.json", "steps/a.json", "resul
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in [*(f"run/{name}" for name in STORED), "in.csv", "recorded/a.csv"]:
-        Path(name).parent.mkdir(exist_ok=True)
+    for name in [
+        *(f"run/{name}" for name in STORED),
+        "in.csv",
+        "recorded/a.csv",
+        "new/grids/a/grid.json",
+    ]:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("old")
     Path("to-run").symlink_to("run")
     Path("to-grid.json").symlink_to("run/grid.json")
@@ -33,6 +38,7 @@ def contents():
     [
         *((f"run/{name}", "keeps its own files") for name in [*STORED, "files/new.csv"]),
         *((name, "keeps its own files") for name in ["to-run/grid.json", "to-grid.json"]),
+        ("new/summary.parquet", "keeps its own files"),
         *((name, "its own input") for name in ["in.csv", "to-input.csv", "hard.csv"]),
         *((name, "its own input") for name in ["run/../in.csv", "recorded/a.csv"]),
         ("x.xlsx", "not a .xlsx file; end its name in .csv or .json"),
