@@ -6,7 +6,7 @@ from pydantic import Field
 
 from envs.data import Data
 from envs.plants.family import Simulator
-from orchestrator.inputs.fields import Distinct, Keyword, Listed, Names, Preset
+from orchestrator.inputs.fields import Distinct, Keyword, Names, Preset
 from pipelines.identify.settings import IdentifierSettings, PolicySettings
 from rllib_models.settings import EmbeddingSettings
 
@@ -22,14 +22,14 @@ class IdentifyExperiment(Data, coerce_numbers_to_str=True):
         None, description="sizes of sets, or names with optional `=LOW:HIGH`; by default 5, or all"
     )
     dummy_params: int = Field(0, ge=0, le=100, description="further ones that affect nothing")
-    embedding_dims: Annotated[
-        tuple[Annotated[int, Field(ge=1, le=16)], ...], _Some, Listed, Distinct
-    ] = Field((1, 3), description="sizes of the `embedded` method's embedding")
-    methods: Annotated[tuple[Annotated[Method, Keyword], ...], _Some, Listed, Distinct] = Field(
+    embedding_dims: Annotated[tuple[Annotated[int, Field(ge=1, le=16)], ...], _Some, Distinct] = (
+        Field((1, 3), description="sizes of the `embedded` method's embedding")
+    )
+    methods: Annotated[tuple[Annotated[Method, Keyword], ...], _Some, Distinct] = Field(
         ("nominal", "randomized", "oracle", "up-osi", "embedded"), description="what to compare"
     )
-    simulators: Annotated[tuple[Annotated[Simulator, Keyword], ...], _Some, Listed, Distinct] = (
-        Field(("mujoco",), description="where to evaluate; training is always in MuJoCo")
+    simulators: Annotated[tuple[Annotated[Simulator, Keyword], ...], _Some, Distinct] = Field(
+        ("mujoco",), description="where to evaluate; training is always in MuJoCo"
     )
     seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
     seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")

@@ -1,13 +1,15 @@
 """Reads settings that people type, and explains what is wrong with them."""
 
+import math
 import typing
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from orchestrator.errors import BadInputError, plain, unknown
+from orchestrator.errors import BadInputError, plain, unknown, user_path
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -15,7 +17,16 @@ LARGEST_FILE = 2**20
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where YAML would silently keep the last."""
+    """Refuses a repeated key, where YAML would silently keep the last, and aliases that stand for
+    more than a file may hold. It reads 010 as ten, not as octal.
+    """
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        _written_out(node, {})
+        return super().construct_document(node)
+
+    def construct_yaml_int(self, node: yaml.ScalarNode) -> int:
+        return int(node.value) if node.value.isdecimal() else super().construct_yaml_int(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -28,6 +39,24 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
+
+
+def _written_out(node: yaml.Node, sizes: dict[yaml.Node, float]) -> float:
+    """About how many characters `node` would take with every alias replaced by its value."""
+    if node not in sizes:
+        sizes[node] = math.inf  # Which is what a value that holds itself comes to.
+        if isinstance(node, yaml.ScalarNode):
+            sizes[node] = 1 + len(node.value)
+        else:
+            parts = chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+            sizes[node] = 1 + sum(_written_out(part, sizes) for part in parts)
+    if sizes[node] > LARGEST_FILE:
+        problem = "its aliases stand for over 1 MiB of settings"
+        raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+    return sizes[node]
+
+
 def parse_yaml(text: str | bytes, origin: str) -> Any:
     try:
         return yaml.load(text, _Loader)
@@ -37,11 +66,13 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
 
 def read_mapping(path: Path) -> dict[Any, Any]:
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise BadInputError(f"{path} is over 1 MiB, too large for a settings file")
-        content = parse_yaml(path.read_bytes(), str(path))
+        with user_path(path).open("rb") as file:
+            text = file.read(LARGEST_FILE + 1)
     except OSError as error:
         raise BadInputError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > LARGEST_FILE:
+        raise BadInputError(f"{path} is over 1 MiB, too large for a settings file")
+    content = parse_yaml(text, str(path))
     if not isinstance(content, dict | None):
         raise BadInputError(f"{path} must hold lines of `setting: value`")
     return content or {}

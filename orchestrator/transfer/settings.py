@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, field_validator
 from envs.data import Data
 from envs.episodes.delay import delay_steps
 from envs.workspace import CONTROL_PERIOD, SetupName
-from orchestrator.inputs.fields import Distinct, Keyword, Listed, Names, Preset
+from orchestrator.inputs.fields import Distinct, Keyword, Names, Preset
 from orchestrator.transfer.stages.training import DelayMode
 from pipelines.alignment.settings import BasesSettings, RecordSettings
 from pipelines.settings import EvaluationSettings
@@ -41,17 +41,17 @@ class Experiment(Data):
     align: Names = Field(
         ("time",), description="how methods that need recordings pair their states"
     )
-    delays: Annotated[tuple[_Delay, ...], Field(min_length=1), Listed, Distinct] | None = Field(
+    delays: Annotated[tuple[_Delay, ...], Field(min_length=1), Distinct] | None = Field(
         None, description="seconds; by default, each task's own"
     )
     delay_modes: Annotated[
-        tuple[Annotated[DelayMode, Keyword], ...], Field(min_length=1), Listed, Distinct
+        tuple[Annotated[DelayMode, Keyword], ...], Field(min_length=1), Distinct
     ] = Field(("unaware", "history"), description="what modules know of the delay")
     seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
     seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
     episodes: int = Field(1000, ge=1, le=1_000_000, description="evaluation episodes for each cell")
     finetune: bool = Field(False, description="also fine-tune each transfer on its target")
-    founders: Annotated[tuple[str, str], Listed] | None = Field(
+    founders: tuple[str, str] | None = Field(
         None,
         description="found the latent space, and others are fitted to the first; by default"
         " braccio and panda, or panda and ur10 at true size or where the tool turns",
