@@ -35,11 +35,15 @@ class Coupling(NamedTuple):
     leader: int | None
     polynomial: Polynomial
 
+    @property
+    def coefficients(self) -> tuple[float, ...]:
+        return tuple(self.polynomial.coef.astype(float).tolist())
+
     def on_leader(self, limits: Limits) -> Limits:
         """What the follower's range and speed allow its leader, if the coupling is linear."""
         if self.polynomial.degree() != 1:
             return Limits()
-        offset, ratio = self.polynomial.coef.tolist()
+        offset, ratio = self.coefficients
         lower, upper = sorted((end - offset) / ratio for end in limits[:2])
         return Limits(lower, upper, limits.speed / abs(ratio))
 

@@ -30,9 +30,9 @@ def extract_links(layout: Layout, solids: Solids) -> tuple[list[Joint], list[Fol
     joints: list[Joint] = []
     followers: list[Follower] = []
 
-    def follow(link: dict[str, Any], leader: int, polynomial: list[float]) -> None:
+    def follow(link: dict[str, Any], leader: int, polynomial: tuple[float, ...]) -> None:
         index, place = len(joints) + len(followers), leaders.index(leader)
-        followers.append(Follower(**link, index=index, leader=place, polynomial=tuple(polynomial)))
+        followers.append(Follower(**link, index=index, leader=place, polynomial=polynomial))
 
     for i, (joint, link) in enumerate(zip(path, links, strict=True)):
         leader = mechanism.leader(joint)
@@ -46,8 +46,8 @@ def extract_links(layout: Layout, solids: Solids) -> tuple[list[Joint], list[Fol
             place = {name: link.pop(name) for name in ("xyz", "rpy_deg")}
             name = mechanism.names[leader]
             joints.append(Joint(**crank, **place, name=name, **_limits(layout, masses, i, leader)))
-            follow(crank | {"name": f"{name} undone"}, leader, [0, -1])
-        follow(link, leader, mechanism.followers[joint].polynomial.coef.tolist())
+            follow(crank | {"name": f"{name} undone"}, leader, (0, -1))
+        follow(link, leader, mechanism.followers[joint].coefficients)
     return joints, followers
 
 
