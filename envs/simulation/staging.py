@@ -11,6 +11,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
+from envs.robots.arm import Arm
 from envs.robots.description.meshes import Mesh, read_mesh
 from envs.robots.robot import Robot
 from envs.simulation.scene import build_spec
@@ -24,7 +25,10 @@ _STEEL = (0.35, 0.36, 0.4, 1)
 def staged_model(task: type[Task], robot: Robot, meshes: Sequence[Mesh] = ()) -> mujoco.MjModel:
     """Each link is drawn with its meshes if they can be read, and otherwise as capsules."""
     spec = _staged_spec(task, robot)
-    _add_motors(spec, robot, _add_meshes(spec, robot, meshes))
+    drawn = _add_meshes(spec, robot, meshes)
+    _add_motors(spec, robot, drawn)
+    if robot.setup.true_size and len(robot.arm.links) - 1 not in drawn:
+        _add_gripper(spec, robot.arm)
     try:
         return spec.compile()
     except ValueError:
@@ -92,6 +96,19 @@ def _add_motors(spec: mujoco.MjSpec, robot: Robot, drawn: Container[int]) -> Non
                 mass=0,
                 rgba=(*arm.joint_colour, 1),
             )
+
+
+def _add_gripper(spec: mujoco.MjSpec, arm: Arm) -> None:
+    """The arm's own locked gripper, as the shapes that enclose it."""
+    for shape in arm.gripper_shapes:
+        spec.body(f"link{len(arm.links) - 1}").add_geom(
+            type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.kind.upper()}"),
+            size=[*shape.size, 0][:3],
+            pos=shape.xyz,
+            quat=shape.rotation.as_quat(scalar_first=True),
+            mass=0,
+            rgba=(*arm.joint_colour, 1),
+        )
 
 
 def _readable(meshes: Sequence[Mesh]) -> list[tuple[Mesh, np.ndarray, np.ndarray]]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy.spatial.transform import RigidTransform, Rotation
 
+from envs.mujoco_log import without_log_file
 from envs.robots.description import mjcf
 from envs.robots.description.errors import DescriptionError
 from envs.robots.description.joint_rules import Coupling, Limits
@@ -53,6 +54,7 @@ class Document:
 
 
 def read_document(path: Path, arguments: Mapping[str, str]) -> Document:
+    without_log_file()
     root, packages = read_xml(path), Packages(path)
     if is_xacro(path, root):
         root = expand_xacro(path, arguments, packages)
