@@ -62,6 +62,7 @@ MISTAKES = {
     r"row 10: elbow_joint is empty": lambda t: changed(t, ELBOW, ""),
     r"row 10: elbow_joint mixes decimal points": lambda t: changed(t, ELBOW, "1,5"),
     r"row 10: elbow_joint.velocity is 'nan'": lambda t: changed(t, f"{ELBOW}.velocity", "nan"),
+    r"row 10: trajectory is '#REF!'": lambda t: changed(t, "trajectory", "#REF!"),
     r"row 10: time runs backwards": lambda t: changed(t, "time_s", 0.01),
     r"row 3: time jumps by 25 s": lambda t: t.assign(time_s=t["time_s"] * 1000),
     r"row 2: .* look like degrees; give": lambda t: t.assign(**np.degrees(t.iloc[:, 2:])),
@@ -110,6 +111,16 @@ def test_a_second_publisher_is_found_even_at_the_same_stamp(stamp, robot, stream
     sent.insert(101, (sent[100][0] + stamp, sent[100][1], *np.zeros((3, 6))))
     with pytest.raises(BadInputError, match=r"row 103: .* a second node"):
         load(robot, logs.ros1_echo(tmp_path / "a.csv", sent))
+
+
+@pytest.mark.parametrize("write", [logs.ros1_echo, logs.ros2_echo])
+@pytest.mark.parametrize("value", ["n/a", "", "nan"])
+def test_a_bad_value_shifts_no_message(write, value, robot, stream, tmp_path):
+    sent = list(logs.messages(stream, robot.arm.joint_names))
+    stamp, names, q, *rest = sent[1]
+    sent[1] = (stamp, names, [value, *q[1:]], *rest)
+    with pytest.raises(BadInputError, match=r"row [23]: .*(not a number|NaN|missing)"):
+        load(robot, write(tmp_path / "a.csv", sent))
 
 
 LEFT_OUT = {

@@ -40,13 +40,13 @@ def read_anchors(path: Path, robot: Robot, layout: Layout) -> np.ndarray:
         numbers = sheet.numbers(numbered)
         if (bad := (numbers % 1 != 0) | (numbers < -1) | (numbers >= MOST_REACHES)).any():
             raise sheet.complain(bad.argmax(), f"the goal list has no goal {numbers[bad][0]:g}")
-        tips = GoalList.of(robot, int(numbers.max())).tips[numbers.astype(int) + 1]
+        tips = GoalList.of(robot, int(numbers.max())).tips[numbers.astype(int) + 1, :3]
     else:
         raise BadInputError(
             f"{path} must say where each posture puts the tool: in x_m, y_m and z_m, or by its"
             " number in the goal list, in a column named goal"
         )
-    misses = np.linalg.norm(tips_of(robot, postures) - tips, axis=1)
+    misses = np.linalg.norm(tips_of(robot, postures)[:, :3] - tips, axis=1)
     if (far := misses > _FAR * np.linalg.norm(robot.setup.size)).any():
         distance = misses[far][0] / robot.scale
         raise sheet.complain(far.argmax(), f"these joints put the tool {distance:.3f} m from there")

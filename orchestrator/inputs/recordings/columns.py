@@ -59,8 +59,13 @@ def is_header(layout: Layout, cells: list[str]) -> bool:
         return "field name0" in names
     joints = sum(any(_rest(name, joint) is not None for name in names) for joint in layout.names)
     indexed = sum(name[-1:].isdigit() and not name[:1].isdigit() for name in names)
-    clocked = any(_seconds(name) for name in names)
+    clocked = any(_seconds(name) or name == "actual q 0" for name in names)
     return joints >= min(3, layout.arm.dof) or (clocked and (indexed > 1 or "time s" in names))
+
+
+def is_plotjuggler(header: list[str]) -> bool:
+    """Whether the columns are those of PlotJuggler's export: its clock, and topics' paths."""
+    return any(name.lower() == "__time" or name.startswith("/") for name in header)
 
 
 def joint_columns(sheet: Sheet, layout: Layout) -> JointColumns:

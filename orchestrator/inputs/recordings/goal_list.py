@@ -11,6 +11,8 @@ from orchestrator.inputs.datasets import GOAL_SEED
 
 #: Postures whose kinematics are worked out at once, which bounds the memory used.
 _CHUNK = 5000
+#: What a turn of one radian counts for, as a share of the workspace's diagonal.
+_LEVER = 0.15
 
 NOT_THE_GOALS = (
     "check the order of the files, the units, the joints' zeros and --setup,"
@@ -25,7 +27,7 @@ class GoalList:
     robot: Robot
     #: The real arm's joint positions.
     postures: np.ndarray
-    #: In the task frame.
+    #: See `tips_of`.
     tips: np.ndarray
     seconds: np.ndarray
     #: The diagonal of the box around the tips. Distances are judged as shares of it.
@@ -37,7 +39,7 @@ class GoalList:
         goals = reaching_goals(count + 100, GOAL_SEED, robot.setup)
         postures = np.vstack([robot.reach(part) for part in _chunks(goals)]) / robot.joint_scale
         tips = tips_of(robot, postures)
-        size = float(np.linalg.norm(np.ptp(tips[:100], axis=0)))
+        size = float(np.linalg.norm(np.ptp(tips[:100, :3], axis=0)))
         return GoalList(robot, postures, tips, reaching_seconds(goals, robot.setup), size)
 
     def off_line(self, reach: int, tips: np.ndarray) -> np.ndarray:
@@ -57,9 +59,16 @@ def home_of(robot: Robot) -> np.ndarray:
 
 
 def tips_of(robot: Robot, postures: np.ndarray) -> np.ndarray:
-    """Where the real arm's `postures` (N, dof) put the tool's tip in the task frame."""
-    parts = _chunks(postures * robot.joint_scale)
-    return np.vstack([robot.chain.forward(part).position for part in parts])
+    """Where the real arm's `postures` (N, dof) put the tool's tip in the task frame, (N, 3).
+
+    If the set-up turns the tool, its x and z axes follow, so that a turn is a distance too: (N, 9).
+    """
+    axes = [0, 2] if robot.setup.freedoms else []
+    lever = _LEVER * np.linalg.norm(robot.setup.size)
+    poses = map(robot.chain.forward, _chunks(postures * robot.joint_scale))
+    return np.vstack(
+        [np.hstack([p.position, *(lever * p.rotation[:, :, axis] for axis in axes)]) for p in poses]
+    )
 
 
 def progress(tips: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:

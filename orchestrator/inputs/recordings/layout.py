@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from envs.robots.arm import Arm
 from orchestrator.errors import BadInputError, choose
@@ -20,10 +21,14 @@ class Layout:
     #: The files' names for `JOINT` and `JOINT.velocity`, where they are not the arm's own.
     aliases: dict[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """What the files call each joint, in the arm's order."""
         return [self.aliases.get(joint, joint) for joint in self.arm.joint_names]
+
+    @cached_property
+    def lower_names(self) -> frozenset[str]:
+        return frozenset(name.lower() for name in self.names)
 
     def choose_topic(self, topics: Sequence[str], where: object) -> str:
         """The one to read, of the `topics` that hold joint states."""

@@ -23,7 +23,7 @@ def number_reaches(
     trajectories, given = [trajectories[i] for i in order], given[order]
     goals = GoalList.of(robot, len(given) + len(left_out))
     ends = np.vstack([trajectory.positions[[0, -1]] for trajectory in trajectories])
-    tips = tips_of(robot, np.nan_to_num(ends)).reshape(-1, 2, 3)
+    tips = tips_of(robot, np.nan_to_num(ends)).reshape(len(given), 2, -1)
 
     def miss(place: int, reach: float) -> float:
         """How far a trajectory's ends are from a reach's, as a share of the workspace's size."""

@@ -6,7 +6,7 @@ Rows differ in length, and ROS 1's header row describes the first message alone.
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import starmap, takewhile
 from pathlib import Path
 
 from orchestrator.errors import BadInputError
@@ -20,6 +20,8 @@ Rows = Iterator[tuple[int, list[str]]]
 _NUMBER = re.compile(
     r"[-+\N{MINUS SIGN}]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE
 )
+_WHOLE = re.compile(r"\d+([.,]0*)?")
+_KINDS = ("position", "velocity")
 #: A ROS 2 row starts with its stamp's seconds and nanoseconds, and its frame.
 _ROS2_HEADER = 3
 
@@ -29,54 +31,72 @@ def is_number(cell: str) -> bool:
 
 
 def is_ros2_row(cells: list[str]) -> bool:
-    stamped = len(cells) > _ROS2_HEADER + 1 and cells[0].isdecimal() and cells[1].isdecimal()
+    stamped = len(cells) > _ROS2_HEADER + 1 and all(map(_WHOLE.fullmatch, cells[:2]))
     return stamped and not is_number(cells[2]) and any(map(is_number, cells[_ROS2_HEADER:]))
 
 
 def read_ros2_echo(path: Path, rows: Rows, layout: Layout) -> Sheet:
-    def messages() -> Iterator[Message]:
-        for number, row in rows:
-            if names := _names(row[_ROS2_HEADER:], layout):
-                rest, count = row[_ROS2_HEADER + len(names) :], len(names)
-                # An array with no entries is printed as one empty cell.
-                velocities = rest[count : 2 * count] if any(rest[count : count + 1]) else []
-                arrays = (row[:2], rest[:count], velocities)
-                stamp, *values = (_floats(path, number, cells) for cells in arrays)
-                yield Message(number, stamp[0] + stamp[1] / 1e9, 0, names, values[0], values[1])
+    def message(number: int, row: list[str]) -> Message:
+        names = _names(row[_ROS2_HEADER:], layout)
+        if not _about_the_arm(row, layout):
+            return Message(number, 0, 0, names, [], [])
+        # An array with no entries is printed as one empty cell.
+        values = _values(path, number, names, row[_ROS2_HEADER + len(names) :])
+        seconds, nanoseconds = _floats(path, number, row[:2])
+        arrays = values[: len(names)], values[len(names) : 2 * len(names)]
+        return Message(number, seconds + nanoseconds / 1e9, 0, names, *arrays)
 
-    return message_sheet(path, messages(), layout, "row")
+    return message_sheet(path, starmap(message, rows), layout, "row")
 
 
 def read_ros1_echo(path: Path, header: list[str], rows: Rows, layout: Layout) -> Sheet:
-    place = {name.lower(): i for i, name in enumerate(header)}
-    slots = range(sum(name.startswith("field.name") for name in place))
+    header = [name.lower() for name in header]
+    slots = range(sum(name.startswith("field.name") for name in header))
+    start = header.index("field.name0")
+    first_names: list[str] = []
 
-    def messages() -> Iterator[Message]:
-        first_names = None
-        for number, row in rows:
-            cells = dict(zip(place, row, strict=False))
-            used = [slot for slot in slots if cells.get(f"field.name{slot}")]
-            names = [cells[f"field.name{slot}"] for slot in used]
-            positions, velocities = (
-                [cells.get(f"field.{kind}{slot}", "") for slot in used]
-                for kind in ("position", "velocity")
-            )
-            first_names = first_names or sorted(names)
-            unpadded = row[place["field.name0"] :]
-            own_names = _names(unpadded, layout)
-            values = list(takewhile(bool, unpadded[len(own_names) :]))
-            count, in_doubt = len(own_names), False
-            follows_header = sorted(names) == first_names and not any(row[len(header) :])
-            if not follows_header and values and not any(unpadded[count + len(values) :]):
-                names, positions, velocities = own_names, values[:count], values[count : 2 * count]
-                # An array with no entries leaves no trace, so two arrays may be either two.
-                in_doubt = len(values) == 2 * count
-            clocks = [cells.get(name) or "0" for name in ("field.header.stamp", "%time")]
-            arrays = (clocks, positions, velocities if any(velocities) else [])
-            (stamp, arrival), q, qd = (_floats(path, number, part) for part in arrays)
-            yield Message(number, stamp / 1e9, arrival / 1e9, names, q, qd, in_doubt)
+    def message(number: int, row: list[str]) -> Message:
+        cells = dict(zip(header, row, strict=False))
+        used = [slot for slot in slots if cells.get(f"field.name{slot}")]
+        names, own_names = (
+            [cells[f"field.name{slot}"] for slot in used],
+            _names(row[start:], layout),
+        )
+        first_names[:] = first_names or sorted(names)
+        if not _about_the_arm(row, layout):
+            return Message(number, 0, 0, own_names, [], [])
+        clocks = [cells.get(name) or "0" for name in ("field.header.stamp", "%time")]
+        stamp, arrival = (nanoseconds / 1e9 for nanoseconds in _floats(path, number, clocks))
+        count, rest = len(own_names), row[start + len(own_names) :]
+        # The header fits its own publisher's rows, and those that a program has padded to it.
+        padded = len(names) > count or not any(rest[:1])
+        fits = len(own_names) <= len(names) and _names(names, layout) == names
+        if fits and (padded or (sorted(names) == first_names and not any(row[len(header) :]))):
+            q, qd = ([cells.get(f"field.{kind}{slot}", "") for slot in used] for kind in _KINDS)
+            velocities = _floats(path, number, qd) if any(qd) else []
+            return Message(number, stamp, arrival, names, _floats(path, number, q), velocities)
+        values = _values(path, number, own_names, rest)
+        # An array with no entries leaves no trace, so the second of two may be the efforts.
+        arrays = values[:count], values[count : 2 * count]
+        return Message(number, stamp, arrival, own_names, *arrays, len(values) == 2 * count)
 
-    return message_sheet(path, messages(), layout, "row")
+    return message_sheet(path, starmap(message, rows), layout, "row")
+
+
+def _about_the_arm(row: list[str], layout: Layout) -> bool:
+    return not layout.lower_names.isdisjoint(map(str.lower, row))
+
+
+def _values(path: Path, number: int, names: list[str], cells: list[str]) -> list[float]:
+    """The numbers that the cells begin with: one, two or three for each name."""
+    values = list(takewhile(is_number, cells))
+    if not names or len(values) not in (len(names), 2 * len(names), 3 * len(names)):
+        _floats(path, number, list(filter(None, cells[len(values) :][:1])))
+        raise BadInputError(
+            f"{path}, row {number}: {len(values)} numbers follow its {len(names)} names"
+            f" ({', '.join(names):.200}); a value is missing, or is not a number"
+        )
+    return _floats(path, number, values)
 
 
 def _names(cells: list[str], layout: Layout) -> list[str]:

@@ -51,6 +51,8 @@ class Sheet:
         return values
 
     def not_a_number(self, row: int, column: str) -> str:
+        if pd.api.types.is_numeric_dtype(self.cells[column]):
+            return f"{column} is NaN or infinite"
         shown = str(self.cells[column].iloc[row]).strip()
         return f"{column} is {f'{shown!r:.40}' if shown else 'empty'}, not a number"
 

@@ -35,12 +35,12 @@ def find_strays(paths: dict[int, np.ndarray], goals: GoalList) -> dict[int, Stra
 
     listed = np.stack([goals.tips[:-1], goals.tips[1:]], axis=1)
     ends = tips_of(robot, np.vstack([q[[0, -1]] for q in paths.values()]) - offset)
-    misses = np.linalg.norm(ends.reshape(-1, 2, 3) - listed[numbers], axis=2)
+    misses = np.linalg.norm(ends.reshape(len(paths), 2, -1) - listed[numbers], axis=2)
     worse = misses.max(axis=1)
     usual = np.median(worse)
     limit = np.clip(4 * usual, 0.08 * goals.size, 0.18 * goals.size)
 
-    unlike, likest = KDTree(listed.reshape(-1, 6)).query(ends.reshape(-1, 6))
+    unlike, likest = KDTree(listed.reshape(len(listed), -1)).query(ends.reshape(len(paths), -1))
     is_other = unlike < worse / 3
     found = dict(zip(numbers[is_other].tolist(), likest[is_other].tolist(), strict=True))
     # Goals may lie nearer together than the limit, which an arm that tracks well still shows.

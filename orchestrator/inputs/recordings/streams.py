@@ -24,6 +24,8 @@ from pipelines.alignment.recording import interpolate
 
 #: As shares of the workspace's size: a visit to a goal begins this near it, and ends this far.
 _NEAR, _FAR = 0.14, 0.18
+#: As such a share: a reach too short to be timed.
+_TINY = 0.04
 #: In seconds: no reach is shorter, and no servo lags by more.
 _BRIEFEST, _LAG = 0.25, 0.08
 #: A minimum-jerk reach covers the middle half of its way in this share of its time, at a peak
@@ -139,15 +141,21 @@ def _between_arrivals(
     passing = {}
     for reach in (k for k in stops if k + 1 in stops and k not in left_out):
         part = slice(stops[reach], stops[reach + 1] + 1)
-        way = tips[part]
-        # A goal that is near the last one is not reached by a recording that ends at rest there.
-        if np.linalg.norm(way[-1] - way[0]) > np.linalg.norm(way[-1] - goals.tips[reach + 1]) or (
-            reach + 2 in stops and np.ptp(tips[part.stop :][:4000], axis=0).max() > goals.size / 50
-        ):
-            shares = np.maximum.accumulate(progress(way, way[0], way[-1]))
-            passing[reach] = np.interp([0.02, 0.25, 0.5, 0.75, 0.98], shares, times[part])
+        shares = np.maximum.accumulate(progress(tips[part], *tips[part][[0, -1]]))
+        passing[reach] = np.interp([0.02, 0.25, 0.5, 0.75, 0.98], shares, times[part])
+    # An arm that rests after its last reach has not reached a next goal that happens to be near.
+    for reach in reversed(list(passing)):
+        way, goal = tips[[stops[reach], stops[reach + 1]]], goals.tips[reach + 1]
+        if np.linalg.norm(way[1] - way[0]) > np.linalg.norm(way[1] - goal):
+            break
+        del passing[reach]
     if not passing:
         return {}
+    # A reach that is lost in the noise lies somewhere between its neighbours.
+    lengths = np.linalg.norm(np.diff(goals.tips, axis=0), axis=1)
+    for reach in passing:
+        if lengths[reach] < _TINY * goals.size and reach - 1 in passing and reach + 1 in passing:
+            passing[reach] = np.linspace(passing[reach - 1][-1], passing[reach + 1][0], 7)[1:-1]
     begun, quarter, half, three_quarters, done = np.array(list(passing.values())).T
     seconds = goals.seconds[list(passing)]
     slow, usual, fast = np.quantile(

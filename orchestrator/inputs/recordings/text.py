@@ -1,6 +1,7 @@
 """Reads text files: tables with a header, ROS's echoed messages, and bare rows of numbers."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from orchestrator.errors import BadInputError
-from orchestrator.inputs.recordings.columns import is_header
+from orchestrator.inputs.recordings.columns import is_header, is_plotjuggler
 from orchestrator.inputs.recordings.layout import Layout
 from orchestrator.inputs.recordings.ros_echo import (
     Rows,
@@ -22,6 +23,8 @@ from orchestrator.inputs.recordings.sheets import Sheet
 _LONGEST_PREAMBLE = 50
 #: Rows are packed this many at a time; as Python strings they take ten times their size.
 _CHUNK = 5000
+#: A spreadsheet's error, such as #DIV/0!, is a cell and no comment.
+_COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")
 
 
 def read_text(path: Path, lines: Iterator[str], layout: Layout) -> Sheet:
@@ -40,7 +43,7 @@ def read_text(path: Path, lines: Iterator[str], layout: Layout) -> Sheet:
             rows = ((n, row) for n, row in _rows(lines, mark, number + 1) if row != header)
             if "field.name0" in map(str.lower, header):
                 return read_ros1_echo(path, header, rows, layout)
-            return Sheet(path, _cells(path, rows, header), sparse="__time" in header)
+            return Sheet(path, _cells(path, rows, header), sparse=is_plotjuggler(header))
     raise BadInputError(
         f"{path} has no header that names the robot's joints ({', '.join(layout.names)}), and is"
         " not rows of bare numbers; it must be UTF-8 text, and --columns gives other names"
@@ -57,11 +60,11 @@ def _separator(line: str) -> str | None:
 def _rows(lines: Iterator[str], mark: str | None, first: int) -> Rows:
     """The rows that are neither empty nor comments, with their line numbers from `first`."""
     if mark is None:
-        rows: Rows = enumerate(map(str.split, lines), first)
+        rows: Rows = enumerate((line.replace('"', "").split() for line in lines), first)
     else:
         reader = csv.reader(lines, delimiter=mark, skipinitialspace=True)
         rows = ((first - 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return ((number, row) for number, row in rows if any(row) and row[0][:1] != "#")
+    return ((number, row) for number, row in rows if any(row) and not _COMMENT.match(row[0]))
 
 
 def _cells(path: Path, rows: Rows, header: list[str]) -> pd.DataFrame:
