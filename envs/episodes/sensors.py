@@ -63,21 +63,30 @@ class Sensors:
         return parts | self._task.derived(parts)
 
 
+def _lengths(task: Task) -> dict[str, float]:
+    if task.lengths is not None:
+        return task.lengths
+    parts = task.observe()
+    derived = task.derived(parts)
+    return {
+        name.removesuffix("_velocity"): 1.0
+        for name, part in parts.items()
+        if part.shape[1] == 3 and part.dtype.kind == "f" and name not in derived
+    }
+
+
+def has_lengths(task: Task) -> bool:
+    """Whether sensor noise would reach anything that the task observes."""
+    return bool(_lengths(task))
+
+
 def measured_lengths(task: Task) -> dict[str, float]:
     """The positions that sensor noise reaches, each with its unit in metres. See `Task.lengths`.
 
     The task observes each under that name, or its velocity as `NAME_velocity`, or both.
     """
     parts, kind = task.observe(), type(task).__name__
-    lengths = task.lengths
-    if lengths is None:
-        derived = task.derived(parts)
-        lengths = {
-            name.removesuffix("_velocity"): 1.0
-            for name, part in parts.items()
-            if part.shape[1] == 3 and part.dtype.kind == "f" and name not in derived
-        }
-    if not lengths:
+    if not (lengths := _lengths(task)):
         raise ValueError(
             f"sensor noise would change nothing in {kind}; name its positions in `lengths`"
         )

@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from envs.robots.arm import Arm, builtin_arm
 from envs.robots.kinematics import Chain, Pose, pseudo_inverse
+from envs.robots.leaning import MOST_LEAN, lean
 from envs.robots.parts import Frame
 from envs.robots.robot import Robot, tool_length
 from envs.robots.tool_angles import pose_at, rotation_at
@@ -78,11 +79,12 @@ def reachable_share(robot: Robot) -> float:
     if setup.freedoms:
         goals = setup.at_extreme_angles(setup.lattice(3, 7, 3))
     pose = chain.forward(robot.reach(goals, iterations=20))
-    return float((_miss(chain, chain.error(pose, *pose_at(goals))) == 0).mean())
+    return float((_miss(chain, setup, chain.error(pose, *pose_at(goals))) == 0).mean())
 
 
-def _miss(chain: Chain, error: np.ndarray) -> np.ndarray:
-    return np.maximum(0, np.abs(error[:, chain.rows]).max(axis=1) - _TOLERANCE)
+def _miss(chain: Chain, setup: Setup, error: np.ndarray) -> np.ndarray:
+    tolerance = np.repeat([_TOLERANCE, MOST_LEAN if setup.exacting else _TOLERANCE], 3)
+    return np.maximum(0, (np.abs(error) - tolerance)[:, chain.rows].max(axis=1))
 
 
 def _heading(tips: np.ndarray) -> Rotation:
@@ -127,6 +129,12 @@ class _Search:
             reached = (outward @ pose.position[:, :, None])[:, :, 0]
             unmet.append(np.c_[np.full_like(height, arm.standing.distance), height] - reached)
             slopes.append(outward @ pose.jacobian[:, :3])
+            if arm.standing.turn_deg is not None:
+                # Seen from the base, the workspace lies the other way round by the base's turn.
+                bearing = -np.radians(arm.standing.turn_deg)
+                centre = arm.standing.distance * np.array([np.cos(bearing), np.sin(bearing)])
+                unmet[-1] = np.c_[np.tile(centre, (len(height), 1)), height] - pose.position
+                slopes[-1] = pose.jacobian[:, :3]
         elif self._setup.true_size:
             unmet.append(height[:, None] - pose.position[:, 2:])
             slopes.append(pose.jacobian[:, 2:3])
@@ -145,9 +153,12 @@ class _Search:
             turns = heading[:, None] @ rotation_at(self._probes[:, 3:]) @ TOOL_DOWN
             rotations = (turns @ heading[:, None].swapaxes(2, 3)).reshape(-1, 3, 3) @ rotations
         q = chain.inverse(goals, rotations, np.repeat(postures, probes, axis=0), iterations=7)
+        if setup.exacting:
+            q = lean(chain, q, goals, rotations)
         pose = chain.forward(q)
 
-        miss = _miss(chain, chain.error(pose, goals, rotations)).reshape(count, probes).mean(axis=1)
+        error = chain.error(pose, goals, rotations)
+        miss = _miss(chain, setup, error).reshape(count, probes).mean(axis=1)
         unmet, _ = self._home_conditions(home)
         miss += np.maximum(0, np.linalg.norm(unmet, axis=1) - _TOLERANCE / 4)
 
@@ -157,11 +168,13 @@ class _Search:
         travel = np.ptp(q.reshape(count, probes, -1), axis=1).mean(axis=1)
         off_middle = (2 * (postures - chain.lower) / (chain.upper - chain.lower) - 1) ** 2
         awkwardness = 0.1 * travel + 0.3 * off_middle.mean(axis=1)
+        if setup.exacting:
+            awkwardness += 10 * np.abs(error[:, chain.rows]).reshape(count, -1).max(axis=1)
         if setup.true_size:
             # A lab would rather have no riser, and an elbow that is not swung out to one side.
             sideways = np.abs(np.einsum("nji,ni->nj", home.origins, heading[:, :, 1])).max(axis=1)
             riser = self._riser(home.position)
-            awkwardness += 0.1 * (riser > 0) + 0.5 * riser + 2 * sideways
+            awkwardness += 0.1 * (riser > 0) + 0.5 * riser + sideways
         return worst.min(axis=1) + 0.2 * worst.mean(axis=1) - awkwardness - 20 * miss - (miss > 0)
 
     def _margins(
@@ -170,7 +183,11 @@ class _Search:
         """(N, 5). `goals` and the workspace's `centres` are in the base frame."""
         chain, setup = self.chain, self._setup
         linear = sum(row < 3 for row in chain.rows)
-        effort = np.linalg.norm(pseudo_inverse(pose.jacobian[:, chain.rows])[:, :, :linear], axis=2)
+        inverse = pseudo_inverse(pose.jacobian[:, chain.rows])
+        effort = np.linalg.norm(inverse[:, :, :linear], axis=2)
+        if setup.freedoms and not chain.arm.planar:
+            turning = np.linalg.norm(inverse[:, :, 3:][:, :, setup.free[3:]], axis=2)
+            effort = np.maximum(effort, turning * setup.pace[1] / setup.pace[0])
         # The base stands clear of the table, or on it clear of the objects.
         distance = np.linalg.norm(centres[:, :2], axis=1)
         standoff = (distance - TABLE_HALF_SIZE[0] - 0.15) / _PLENTY_OF_CLEARANCE

@@ -8,6 +8,7 @@ import numpy as np
 from envs.data import Data
 from envs.robots.arm import Arm
 from envs.robots.kinematics import Chain, rotation_error
+from envs.robots.leaning import lean
 from envs.robots.parts import Frame, Joint
 from envs.robots.tool_angles import angles_of, pose_at, rotation_at
 from envs.workspace import THESIS, TOOL_DOWN, Setup
@@ -62,7 +63,9 @@ class Robot(Data):
         """The joint positions that put the tool at `goals`: coordinates (N, 6), or tips (N, 3)
         with the tool pointing down.
         """
-        return self.chain.inverse(*pose_at(goals), np.array(self.home), start, iterations)
+        pose = pose_at(goals)
+        q = self.chain.inverse(*pose, np.array(self.home), start, iterations)
+        return lean(self.chain, q, *pose) if self.setup.exacting else q
 
     def joint_velocity(self, q: np.ndarray, velocity: np.ndarray, period: float) -> np.ndarray:
         """The command that changes the tool's coordinates at `velocity`, (N, 6) or (N, 3), for

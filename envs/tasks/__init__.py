@@ -12,9 +12,8 @@ TASK_CLASSES = {
     "peg-insertion": "envs.tasks.peg_insertion:PegInsertion",
     "ball-catch": "envs.tasks.ball_catch:BallCatch",
     "gutter": "envs.tasks.gutter:Gutter",
-    "stack": "envs.tasks.stack:Stack",
 }
-_TRUE_SIZE = ("pick-place", "peg-insertion", "stack")
+_TRUE_SIZE = ("pick-place", "peg-insertion")
 #: What a grid runs unless told otherwise, by set-up.
 DEFAULT_TASKS = {
     "thesis": ("pick-place", "peg-insertion", "ball-catch", "gutter"),

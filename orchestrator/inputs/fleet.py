@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 
-from envs.episodes.fitness import shortcomings, unreachable
+from envs.episodes.fitness import shortcomings
 from envs.robots.arm import Arm, builtin_arm_names
 from envs.robots.placement import place
-from envs.robots.robot import Robot
 from envs.task import Task
 from envs.tasks import DEFAULT_TASKS, TASKS
-from envs.workspace import SETUPS, THESIS, Setup
+from envs.workspace import THESIS, Setup
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, plain
 from orchestrator.inputs.mounting import Mounting, mount
@@ -62,7 +61,7 @@ class Fleet:
         """Refuse an arm that cannot play the set-up's reaches."""
         if not setup.exacting:
             self.check_usable(robot, setup)
-        elif reason := _other_motion(robot, setup) or unreachable(_placed(robot, setup)):
+        elif reason := _unable(robot, "", Task, setup):
             raise BadInputError(
                 f"{robot.name} cannot found the {setup.name} space{turning(setup)}: {reason}"
             )
@@ -79,15 +78,11 @@ def _simulated(robot: GridRobot, setup: Setup) -> Arm:
     return arm if setup.true_size else arm.as_capsules()
 
 
-def _placed(robot: GridRobot, setup: Setup) -> Robot:
-    return place(_simulated(robot, setup), setup)
-
-
 def _other_motion(robot: GridRobot, setup: Setup) -> str | None:
     """Why a dataset's recordings are of no use in the set-up, if they are not."""
     if not robot.dataset:
         return None
-    recorded = SETUPS[robot.dataset.setup]
+    recorded = robot.dataset.setup
     if recorded.name != setup.name:
         raise BadInputError(
             f"{robot.path} was recorded for the {recorded.name} set-up, not for {setup.name}"
@@ -106,6 +101,10 @@ def _reason_against(robot: GridRobot, name: str, task: type[Task], setup: Setup)
     if name not in TASKS or not robot.path:
         # A user's expert may be only a sketch, which is no reason to leave an arm out.
         task = type(task.__name__, (task,), {"expert": Task.expert})
-    return _other_motion(robot, setup) or shortcomings(_placed(robot, setup), {name: task}).get(
-        name
-    )
+    return _unable(robot, name, task, setup)
+
+
+def _unable(robot: GridRobot, name: str, task: type[Task], setup: Setup) -> str | None:
+    if reason := _other_motion(robot, setup):
+        return reason
+    return shortcomings(place(_simulated(robot, setup), setup), {name: task}).get(name)

@@ -77,6 +77,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "bases": {"steps": 80, "dtw": {"steps": 30}, "largest_error": 2.0},
         "train": {
             "ppo": {"steps": 800, "batch_size": 400, "minibatch_size": 200, "epochs": 2},
+            "imitation": {"steps": 400, "rounds": 2, "updates": 10},
             "validations": 1,
             "validation_episodes": 4,
         },
@@ -118,6 +119,7 @@ PRESETS: dict[str, dict[str, Any]] = {
                 "servo_spread": 0.0,
                 "reward": "thesis",
             },
+            "imitation": {"steps": 0},
             "settled_at": None,
         },
         "finetuning": {"steps": 3_000_000, "learning_rate": 3e-4},

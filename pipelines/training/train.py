@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -9,15 +10,18 @@ from torch import Tensor
 
 from envs.episodes.delay import Delayed
 from envs.episodes.environment import Environment
+from envs.episodes.imperfections import IDEAL, Imperfections
+from envs.episodes.sensors import has_lengths
 from envs.robots.robot import Robot
 from envs.task import Task
 from pipelines.body import Body
 from pipelines.evaluate import evaluate
 from pipelines.seeding import Stream, seeded_torch
+from pipelines.training.imitation import imitate
 from pipelines.training.optimise import resume, updates
-from pipelines.training.settings import FinetuneSettings, TrainSettings
+from pipelines.training.settings import DriverSettings, FinetuneSettings, TrainSettings
 from pipelines.training.trained import Checkpoints, Trained
-from rllib_models.policy.policy import new_task_module
+from rllib_models.policy.policy import Policy, new_task_module
 from rllib_models.policy.task_module import DelayMode, TaskModule
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import PpoSettings
@@ -33,13 +37,21 @@ def train(
     checkpoints: Checkpoints | None = None,
 ) -> Trained[TaskModule]:
     """Train a new module on `source`, with delays from 0 to `longest_delay` steps."""
+    task = task.in_setup(source.robot.setup)
     settings = settings.for_task(task)
     length = settings.precision.episode_steps
     with seeded_torch(seed, Stream.WEIGHTS):
-        episodes = _episodes(task.for_training(), source.robot, settings.ppo, length)
+        task, robot, driver = task.for_training(), source.robot, settings.driver
+        episodes = training_episodes(task, robot, settings.ppo, length, driver)
         module = new_task_module(episodes.environment, source.bases, settings.module, delay_mode)
+        policy, warm = source.policy(module), Trained(module)
+        if settings.imitates(task):
+            warm = _warm_start(task, robot, policy, longest_delay, settings, seed)
+            if not (later := settings.after_imitation(warm.steps)):
+                return warm
+            settings = later
         training = TaskTraining(
-            source.policy(module),
+            policy,
             episodes,
             settings.ppo,
             longest_delay,
@@ -48,7 +60,29 @@ def train(
             settings.precision.state_bias,
             length,
         )
-        return _optimise(training, settings, checkpoints)
+        return warm.followed_by(_optimise(training, settings, checkpoints))
+
+
+def _warm_start(
+    task: type[Task],
+    robot: Robot,
+    policy: Policy,
+    longest_delay: int,
+    settings: TrainSettings,
+    seed: int,
+) -> Trained[TaskModule]:
+    """Imitate the task's expert, with a check after each round."""
+    imitation, progress = settings.imitation, Trained(policy.task_module)
+    each_round = min(imitation.steps, settings.ppo.steps) // imitation.rounds
+    ppo = settings.ppo.model_copy(update={"batch_size": each_round})
+    episodes = training_episodes(task, robot, ppo, task.steps, settings.driver)
+    stream = (seed, Stream.TRAINING, 0, 1)
+    for figures in imitate(policy, episodes, longest_delay, ppo.gamma, imitation, stream):
+        steps = progress.steps + episodes.environment.count * task.steps
+        success = _validate(policy, episodes, longest_delay, settings.validation_episodes, seed)
+        progress.curve.append({"steps": steps, **figures, "validation_success": success})
+        progress.snapshots[steps] = _actor_weights(policy.task_module)
+    return progress
 
 
 def finetune(
@@ -60,32 +94,59 @@ def finetune(
     settings: FinetuneSettings,
     seed: int,
     checkpoints: Checkpoints | None = None,
+    wrap: Callable[[Environment], Delayed] = Delayed,
 ) -> Trained[TaskModule]:
     """Continue PPO on `target`, with the mean latent, until validation succeeds (4.4.2)."""
+    task = task.in_setup(target.robot.setup)
     ppo = ppo.model_copy(update={"steps": settings.steps, "learning_rate": settings.learning_rate})
     with seeded_torch(seed, Stream.WEIGHTS):
         policy = target.policy(copy.deepcopy(module))
-        episodes = _episodes(task, target.robot, ppo, task.steps)
+        episodes = wrap(training_episodes(task, target.robot, ppo, task.steps).environment)
         training = TaskTraining(
             policy, episodes, ppo, longest_delay, False, (seed, Stream.FINETUNING)
         )
         return _optimise(training, settings, checkpoints)
 
 
-def transplant(task: type[Task], module: TaskModule, target: Body, seed: int) -> TaskModule:
-    """The naive transfer (3.3.2): new input and output layers around `module`'s hidden ones."""
+def new_module_like(task: type[Task], module: TaskModule, target: Body, seed: int) -> TaskModule:
+    """An untrained module for `target`, with the settings and the delay mode of `module`."""
     with seeded_torch(seed, Stream.WEIGHTS, 1):
         environment = Environment(task, target.robot, 1)
         shape = module.shape
-        student = new_task_module(environment, target.bases, shape.settings, shape.delay_mode)
+        return new_task_module(environment, target.bases, shape.settings, shape.delay_mode)
+
+
+def transplant(task: type[Task], module: TaskModule, target: Body, seed: int) -> TaskModule:
+    """The naive transfer (3.3.2): new input and output layers around `module`'s hidden ones."""
+    student = new_module_like(task, module, target, seed)
     for mine, theirs in zip(student.hidden_layers(), module.hidden_layers(), strict=True):
         mine.load_state_dict(theirs.state_dict())
     return student
 
 
-def _episodes(task: type[Task], robot: Robot, ppo: PpoSettings, length: int) -> Delayed:
+def training_episodes(
+    task: type[Task],
+    robot: Robot,
+    ppo: PpoSettings,
+    length: int,
+    driver: DriverSettings | None = None,
+) -> Delayed:
     count = max(2, round(ppo.batch_size / length))
-    return Delayed(Environment(task, robot, count, ppo.reward, servo_spread=ppo.servo_spread))
+    flaws, driver = IDEAL, driver or DriverSettings()
+    if robot.setup.true_size:
+        noise = driver.sensor_noise * has_lengths(Environment(task, robot, 1).task)
+        flaws = Imperfections(latency=driver.latency, sensor_noise=noise)
+    return Delayed(
+        Environment(task, robot, count, ppo.reward, 1, ppo.servo_spread, flaws, bool(flaws.latency))
+    )
+
+
+def _validate(policy: Policy, like: Delayed, longest_delay: int, episodes: int, seed: int) -> float:
+    """The success rate on validation episodes of that task and robot, with an ideal driver."""
+    task, robot = type(like.environment.task), like.environment.robot
+    delays = range(longest_delay + 1)
+    played = evaluate(policy.act, task, robot, delays, episodes, seed, stream=Stream.VALIDATION)
+    return float(played["success"].mean())
 
 
 def _optimise(
@@ -93,20 +154,12 @@ def _optimise(
     checks: TrainSettings | FinetuneSettings,
     checkpoints: Checkpoints | None,
 ) -> Trained[TaskModule]:
-    environment, budget = training.episodes.environment, training.iterations
+    budget = training.iterations
     checked = np.ceil(np.linspace(0, budget, checks.validations + 1)[1:])
 
     def validate() -> float:
-        episodes = evaluate(
-            training.policy.act,
-            type(environment.task),
-            environment.robot,
-            range(training.longest_delay + 1),
-            checks.validation_episodes,
-            training.seed[0],
-            stream=Stream.VALIDATION,
-        )
-        return float(episodes["success"].mean())
+        policy, delay, count = training.policy, training.longest_delay, checks.validation_episodes
+        return _validate(policy, training.episodes, delay, count, training.seed[0])
 
     def bring_end_forward() -> None:
         goal, more = checks.ending

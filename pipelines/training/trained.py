@@ -1,7 +1,7 @@
 """What training produces, whether finished or not."""
 
-from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Generic, Protocol, Self, TypeVar
 
 from torch import Tensor
 
@@ -26,6 +26,12 @@ class Trained(Generic[Module]):
     @property
     def steps(self) -> int:
         return int(self.curve[-1]["steps"]) if self.curve else 0
+
+    def followed_by(self, later: Self) -> Self:
+        """Both as one training. `later` went on from this one, and counted its steps from 0."""
+        curve = [row | {"steps": row["steps"] + self.steps} for row in later.curve]
+        snapshots = {steps + self.steps: weights for steps, weights in later.snapshots.items()}
+        return replace(later, curve=self.curve + curve, snapshots=self.snapshots | snapshots)
 
     def steps_to(self, success_rate: float) -> int | None:
         """The steps used by the first check that reached `success_rate`."""

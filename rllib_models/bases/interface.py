@@ -5,11 +5,13 @@ A method is a pair of bases. The two that need no training are here; the VAEs ar
 
 from abc import ABC, abstractmethod
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from envs.robots.robot import Robot
-from envs.workspace import CENTRE, CONTROL_PERIOD
+from envs.robots.tool_angles import angles_of
+from envs.workspace import CONTROL_PERIOD
 
 
 class Bases(nn.Module, ABC):
@@ -52,7 +54,9 @@ class JointBases(Bases):
 
 
 class CartesianBases(Bases):
-    """Forward and inverse kinematics: the module sees and commands the tool's tip (3.4.3)."""
+    """Forward and inverse kinematics: the module sees and commands the tool's tip (3.4.3), and
+    those of its angles that the set-up frees.
+    """
 
     def __init__(self, robot: Robot) -> None:
         super().__init__()
@@ -62,14 +66,25 @@ class CartesianBases(Bases):
         self, position: Tensor, velocity: Tensor, noise: torch.Generator | None = None
     ) -> Tensor:
         pose = self._robot.chain.forward(position.double().numpy())
-        tip_velocity = torch.from_numpy(pose.jacobian[:, :3]) @ velocity.double()[:, :, None]
-        tip = torch.from_numpy(pose.position - CENTRE)
-        return torch.cat([tip / 0.1, tip_velocity[:, :, 0] / 0.15], dim=1).float()
+        setup = self._robot.setup
+        jacobian = torch.from_numpy(pose.jacobian[:, setup.free])
+        twist = (jacobian @ velocity.double()[:, :, None])[:, :, 0]
+        parts = [torch.from_numpy(pose.position - setup.centre) / 0.1, twist[:, :3] / 0.15]
+        if setup.freedoms:
+            angles = torch.from_numpy(angles_of(pose.rotation)[:, setup.free[3:]])
+            parts += [angles / 0.3, twist[:, 3:] / 0.3]
+        return torch.cat(parts, dim=1).float()
 
     def output_base(self, command: Tensor, position: Tensor) -> Tensor:
-        q, tip_velocity = position.double().numpy(), command.double().numpy()
-        return torch.from_numpy(self._robot.joint_velocity(q, tip_velocity, CONTROL_PERIOD)).float()
+        setup = self._robot.setup
+        rates = np.zeros((len(command), 6 if setup.freedoms else 3))
+        rates[:, np.flatnonzero(setup.free)] = command.numpy()
+        q = position.double().numpy()
+        return torch.from_numpy(self._robot.joint_velocity(q, rates, CONTROL_PERIOD)).float()
 
     def command_range(self) -> tuple[Tensor, Tensor]:
-        # The spread of the tip's velocity in the reaching primitive, as the latent bases have it.
-        return torch.zeros(3), torch.tensor([0.11, 0.27, 0.11])
+        # About the spread of the velocities in the reaching primitive, as the latent bases have it.
+        setup = self._robot.setup
+        linear = [0.1, 0.1, 0.1] if setup.true_size else [0.11, 0.27, 0.11]
+        scale = torch.tensor([*linear, 0.2, 0.2, 0.3])[setup.free]
+        return torch.zeros_like(scale), scale
