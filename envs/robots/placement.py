@@ -52,6 +52,16 @@ def place(arm: Arm, setup: Setup = THESIS) -> Robot:
     """Give `arm` the best mount that the search finds. Unless the set-up is at true size, first
     scale it to the UR10's reach.
     """
+    if not setup.true_size and (free := arm.free_to_its_stops()) != arm:
+        # Safety limits move the mount, and with it the goal list, only if they are in the way.
+        found = place(free, setup)
+        limited = found.arm.model_copy(update={"joints": arm.scaled(found.scale).joints})
+        robot = Robot(
+            arm=limited, scale=found.scale, mount=found.mount, home=found.home, setup=setup
+        )
+        at_home = (robot.chain.lower <= robot.home) & (robot.home <= robot.chain.upper)
+        if at_home.all() and reachable_share(robot) == 1:
+            return robot
     scale = 1.0
     if not setup.true_size:
         scale = arm.scale or round(reach_of(builtin_arm("ur10")) / reach_of(arm), 4)
