@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from envs.data import Data
 from envs.plants.family import Simulator
-from orchestrator.inputs.fields import Distinct, Keyword, Names, Preset
+from orchestrator.inputs.fields import Distinct, GridSettings, Keyword, Names
 from pipelines.identify.settings import IdentifierSettings, PolicySettings
 from rllib_models.settings import EmbeddingSettings
 
@@ -14,8 +13,7 @@ Method = Literal["nominal", "randomized", "oracle", "up-osi", "embedded"]
 _Some = Field(min_length=1)
 
 
-class IdentifyExperiment(Data, coerce_numbers_to_str=True):
-    preset: Annotated[Preset, Keyword] = Field("standard", description="the other defaults")
+class IdentifyExperiment(GridSettings, coerce_numbers_to_str=True):
     env: Annotated[str, Keyword] = Field("hopper", description="`hopper`, or a built-in arm task")
     robot: str = Field("panda", description="the arm, for an arm task")
     params: Names | None = Field(
@@ -31,8 +29,6 @@ class IdentifyExperiment(Data, coerce_numbers_to_str=True):
     simulators: Annotated[tuple[Annotated[Simulator, Keyword], ...], _Some, Distinct] = Field(
         ("mujoco",), description="where to evaluate; training is always in MuJoCo"
     )
-    seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
-    seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
     episodes: int = Field(200, ge=1, le=100_000, description="evaluation episodes for each cell")
     policy: PolicySettings = PolicySettings()
     embedding: EmbeddingSettings = EmbeddingSettings()

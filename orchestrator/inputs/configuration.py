@@ -53,11 +53,9 @@ class Request:
 
     def mentions(self, model: type[Data], field: str) -> list[str]:
         """The items of a list setting, at any point of the sweep."""
-        last = [v for layer in self._layers for k, v in layer.items() if plain(str(k)) == field][
-            -1:
-        ]
+        given = [v for layer in self._layers for k, v in layer.items() if plain(str(k)) == field]
         swept = [v for k, vs in self._file_sweeps + self._sweeps if plain(k) == field for v in vs]
-        lists = (getattr(validate(model, {field: value}), field) for value in last + swept)
+        lists = (getattr(validate(model, {field: value}), field) for value in given[-1:] + swept)
         return [item for items in lists for item in items or ()]
 
     def points(self, model: type[Data], defaults: Callable[[Layer], list[Layer]]) -> list[Point]:
@@ -70,19 +68,28 @@ class Request:
             if _holds(fixed, path):
                 raise BadInputError(f"{'.'.join(path)} is both swept and given one value")
             axes[path] = values
-        if (count := math.prod(map(len, axes.values()))) > MOST_POINTS:
-            raise BadInputError(f"the sweep has {count:,} points and the limit is {MOST_POINTS:,}")
-        points = {}
-        for combination in product(*axes.values()):
+
+        def point(combination: Sequence[Any]) -> Point:
             swept = (
                 respell(model, {".".join(p): v}) for p, v in zip(axes, combination, strict=True)
             )
             given = reduce(merge, [in_file, fixed, *swept])
             settings = validate(model, reduce(merge, [*defaults(given), given]))
             resolved = settings.model_dump(mode="json")
-            point = {".".join(path): reduce(getitem, path, resolved) for path in axes}
-            points[repr(point)] = Point(point, settings)
-        return list(points.values())
+            return Point({".".join(p): reduce(getitem, p, resolved) for p in axes}, settings)
+
+        lists = list(axes.values())
+        first = [values[0] for values in lists]
+        combinations: Iterable[Sequence[Any]] = product(*lists)
+        count = math.prod(map(len, lists))
+        if lists and point(first).settings.one_at_a_time:
+            combinations = (
+                [*first[:i], v, *first[i + 1 :]] for i, vs in enumerate(lists) for v in vs
+            )
+            count = sum(map(len, lists))
+        if count > MOST_POINTS:
+            raise BadInputError(f"the sweep has {count:,} points and the limit is {MOST_POINTS:,}")
+        return list({repr(each.values): each for each in map(point, combinations)}.values())
 
 
 def _split(option: str, text: str, example: str) -> tuple[str, str]:

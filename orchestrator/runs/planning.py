@@ -10,6 +10,7 @@ from envs.data import Data
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, choose
 from orchestrator.inputs.configuration import Layer, Request, with_sections
+from orchestrator.inputs.fields import GridSettings
 from orchestrator.inputs.fleet import Fleet
 from orchestrator.inputs.plugins.bundle import Bundle, Module
 from orchestrator.inputs.plugins.catalogue import Catalogue, Found
@@ -26,7 +27,7 @@ class Planner(ABC):
     """Plans one point of a study's sweep. Until `expand`, it only resolves names."""
 
     #: The study's own settings, and what each preset changes in them.
-    Settings: ClassVar[type[Data]]
+    Settings: ClassVar[type[GridSettings]]
     presets: ClassVar[dict[str, Layer]]
 
     def __init__(self, settings: Any, plan: Planned, catalogue: Catalogue, fleet: Fleet) -> None:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, field_validator
 from envs.data import Data
 from envs.episodes.delay import delay_steps
 from envs.workspace import CONTROL_PERIOD, SetupName
-from orchestrator.inputs.fields import Distinct, Keyword, Names, Preset
+from orchestrator.inputs.fields import Distinct, GridSettings, Keyword, Names
 from orchestrator.transfer.stages.training import DelayMode
 from pipelines.alignment.settings import BasesSettings, RecordSettings
 from pipelines.settings import EvaluationSettings
@@ -29,8 +29,7 @@ class Studies(Data):
         return ()
 
 
-class Experiment(Data):
-    preset: Annotated[Preset, Keyword] = Field("standard", description="the other defaults")
+class Experiment(GridSettings):
     setup: Annotated[SetupName, Keyword] = Field(
         "thesis", description="arms scaled to one size, or at true size on a `bench` or a `desk`"
     )
@@ -47,8 +46,6 @@ class Experiment(Data):
     delay_modes: Annotated[
         tuple[Annotated[DelayMode, Keyword], ...], Field(min_length=1), Distinct
     ] = Field(("unaware", "history"), description="what modules know of the delay")
-    seeds: int = Field(1, ge=1, le=1000, description="independent repeats")
-    seed: int = Field(0, ge=0, le=2**31, description="the first repeat's seed")
     episodes: int = Field(1000, ge=1, le=1_000_000, description="evaluation episodes for each cell")
     finetune: bool = Field(False, description="also fine-tune each transfer on its target")
     founders: tuple[str, str] | None = Field(

@@ -14,18 +14,24 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from orchestrator.configuration import resolve_experiment
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from orchestrator.api import load_policy, load_results, make_env, run_grid
 from orchestrator.engine.frontier import Frontier
 from orchestrator.engine.scheduler import run_steps
-from orchestrator.engine.step import Step
 from orchestrator.store.steps import Store
-from orchestrator.transfer.plan import Plan
 from orchestrator.transfer.results import Run
 from rllib_models.rllib.embedded_ray import embedded_ray
-from tests.support import COMMAND, ODD_NAMES, alive, in_process, orchestrate, require, wait_for
+from tests.support import (
+    COMMAND,
+    ODD_NAMES,
+    alive,
+    in_process,
+    orchestrate,
+    planned,
+    require,
+    wait_for,
+)
 
 FIXED_COLUMNS = """task method alignment source target delay_s delay_mode seed stage status error
 episodes successes success_rate ci_low ci_high mean_return tracking_error train_steps finetune_steps
@@ -51,8 +57,7 @@ def test_it_ends_in_a_table(smoke):
     assert (results["train_steps"] == 800).all()
     assert ((results["finetune_steps"] > 0) == (results["stage"] == "fine-tuned")).all()
     assert (
-        "gutter, latent (time), zero-shot, history, delay 0.3 s: tracking error"
-        in smoke.done.stdout
+        "gutter, latent (time), zero-shot, unaware, delay 0 s: tracking error" in smoke.done.stdout
     )
 
 
@@ -66,7 +71,7 @@ def test_progress_is_plain_and_free_of_rays_noise(smoke):
 def test_it_stores_no_pickles_and_leaves_nothing_elsewhere(smoke):
     files = [p for p in smoke.run.rglob("*") if p.is_file() and "tensorboard" not in p.parts]
     assert {path.suffix for path in files} == {".json", ".parquet", ".safetensors", ".html"}
-    assert [path.name for path in smoke.litter] == ["auth_token"]
+    assert smoke.litter == []
     recording = pd.read_parquet(next(smoke.run.glob("files/record-*/*.parquet")))
     assert list(recording)[:2] == ["trajectory", "time_s"]
     assert recording.columns[-1].endswith(".velocity_rad_s")
@@ -210,9 +215,10 @@ def test_two_drivers_at_once_agree_with_each_other_and_with_the_first_run(smoke,
 def test_a_task_that_is_ready_only_after_a_trial_gets_the_only_core(smoke, copied):
     """An idle Tune actor must not keep it."""
     store = Store(copied / "run")
-    plan = Plan(resolve_experiment({"preset": "smoke", "robots": "panda", "tasks": "gutter"}))
+    plan = planned(preset="smoke", robots="panda", tasks="gutter")
     first, second = [step for step in plan.steps.values() if step.stage == "evaluate"][:2]
-    between = Step("mount", {"arm": None}, {"after": first.key})
+    mounting = next(iter(plan.steps.values()))
+    between = dataclasses.replace(mounting, inputs={"after": first.key})
     last = dataclasses.replace(second, inputs=second.inputs | {"after": between.key})
     steps = {key: step for key, step in plan.steps.items() if step.stage != "evaluate"}
     store.withdraw(first.key)

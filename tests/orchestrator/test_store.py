@@ -79,19 +79,13 @@ def test_a_later_format_is_refused_not_overwritten(store):
         drain(store)
 
 
-def test_a_full_disk_says_so_and_commits_nothing(tmp_path):
+def test_a_full_disk_says_so_and_commits_nothing(tmp_path, monkeypatch):
+    def full(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "details")
+
     store = Store(tmp_path)
-    real = store.storage._filesystem
-
-    class Full:
-        def __getattr__(self, name):
-            return getattr(real, name)
-
-        def open_output_stream(self, path, compression):
-            real.open_output_stream(path).close()
-            raise OSError(errno.ENOSPC, "details")
-
-    store.storage._filesystem = Full()
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
     with pytest.raises(StoreError, match="No space left on device"):
         drain(store)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]

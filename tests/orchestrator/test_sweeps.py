@@ -49,6 +49,14 @@ def test_a_file_sweeps_lists_and_presets_and_what_is_typed_overrides_it(tmp_path
     ] * 2
 
 
+def test_one_at_a_time_keeps_the_other_settings_at_their_first_values():
+    plan = planned(
+        "one_at_a_time=true", sweeps=["episodes=5,6,7", "evaluation.payload=0,1"], **SMALL
+    )
+    points = [(point["episodes"], point["evaluation"]["payload"]) for point in plan.points]
+    assert points == [(5, 0), (6, 0), (7, 0), (5, 1)]
+
+
 def test_identify_sweeps_too():
     plan = planned(study="identify", methods="up-osi", sweeps=["identifier.retention=0.5,0.9"])
     assert (stages(plan)["universal"], stages(plan)["identifier"]) == (1, 2)

@@ -1,0 +1,2 @@
+# The default grid: `orchestrate full-grid`, as it stands.
+seeds: 1

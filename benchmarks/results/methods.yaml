@@ -1,0 +1,6 @@
+tasks: [pick-place, peg-insertion, ball-catch]
+delays: 0
+delay_modes: unaware
+seeds: 3
+sources: panda
+methods: [latent, linear, wasserstein:Wasserstein, cartesian]
