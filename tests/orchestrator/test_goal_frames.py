@@ -38,6 +38,9 @@ def test_listed_goals_agree_with_mujoco_on_the_original_file(seed, kind, tmp_pat
     assert unreachable(robot) is None
     goals, frames = goal_list(robot, 20), frame_mapping(robot)
     assert (frames["base_frame"], frames["flange"]["name"]) == ("foot", "flange")
+    assert [f["leader"] for f in frames["coupled_joints"]] == [
+        coupling[0] for *_, coupling in generated.joints if coupling
+    ]
     down = generated.world.rotation.apply([0, 0, -1])
     for _, goal in goals.iterrows():
         data = posed(model, {name: goal[f"{name}.position_rad"] for name in robot.arm.joint_names})
@@ -84,6 +87,15 @@ def test_an_arm_that_really_hangs_points_its_tool_away_from_its_base(tmp_path):
     assert "`up: [0.0, 0.0, -1.0]`" in describe(path).assumptions[-1]
     goals = goal_list(place(describe(path, up=(0, 0, -1)).arm), 20)
     np.testing.assert_allclose(goals[POINTING] - [0, 0, 1], 0, atol=1e-3)
+
+
+def test_safety_limits_that_are_not_in_the_way_move_no_goal(tmp_path):
+    soft = '<safety_controller soft_lower_limit="-2.7" soft_upper_limit="2.7"/></joint>'
+    (tmp_path / "a.urdf").write_text(urdf())
+    (tmp_path / "b.urdf").write_text(urdf().replace("</joint>", soft))
+    free, limited = (place(describe(tmp_path / name).arm) for name in ("a.urdf", "b.urdf"))
+    assert limited.chain.upper.tolist() == [2.7] * 6
+    assert goal_list(limited, 20).equals(goal_list(free, 20))
 
 
 def test_goals_are_in_base_link_or_the_frame_that_is_asked_for(tmp_path):

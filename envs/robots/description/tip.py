@@ -114,7 +114,10 @@ class _LastLink:
         """The joint's axis, turned towards the tool. The shapes, the joint and the frames vote."""
         marked = [frame.position for frame in self.in_line()]
         furthest = max(marked, key=lambda p: abs((p - self.anchor) @ self.axis), default=None)
-        votes = [self._side(point, self.wrist) for point in (self.bulk, self.anchor, furthest)]
+        bulk = self.bulk
+        if bulk is not None and split(bulk - self.anchor, self.axis)[1] > 0.03 * self._size:
+            bulk = None
+        votes = [self._side(point, self.wrist) for point in (bulk, self.anchor, furthest)]
         hints = [sum(votes), *votes, self._side(self.anchor, self._previous)]
         hints += [self._side(centre, self.anchor) for centre in self._centres]
         return self.axis * np.sign(next(filter(None, hints), 1))
