@@ -4,18 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.transform import Rotation
 
+from envs.robots.real_base import base_pose
 from envs.robots.robot import Robot
 from envs.simulation.reaching import reaching_goals, reaching_seconds
 from orchestrator.inputs.datasets import GOAL_SEED
 from pipelines.alignment.recording import state_columns
-
-
-def base_pose(robot: Robot) -> tuple[np.ndarray, Rotation]:
-    """The position and rotation of the arm's named base frame, in the task frame."""
-    mount, base = robot.mount, robot.arm.base
-    return mount.rotation.apply(base.xyz) + mount.xyz, mount.rotation * base.rotation
 
 
 def frame_mapping(robot: Robot) -> dict[str, Any]:
