@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pipelines.training.trained import Checkpoints, Trained
 from rllib_models.ppo.training import Training
-from rllib_models.rllib.algorithm import build_ppo
+from rllib_models.rllib.importing import importing_rllib
 
 
 def resume(training: Training, checkpoints: Checkpoints | None) -> Trained:
@@ -22,16 +22,19 @@ def updates(
     """Update until `training.iterations`. Each yields its row of the curve, to be added to."""
     if training.iteration >= training.iterations:
         return
+    with importing_rllib():
+        from rllib_models.rllib.algorithm import build_ppo
+
     algorithm = build_ppo(training)
     try:
         optimizer = algorithm.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": progress.optimizer})
+        optimizer.state |= {name: v.clone() for name, v in progress.optimizer.get(0, {}).items()}
         while training.iteration < training.iterations:
             algorithm.train()
             progress.curve.append({"steps": training.iteration * training.batch_size})
             progress.curve[-1] |= algorithm.figures
             yield progress.curve[-1]
-            progress.optimizer = optimizer.state_dict()["state"]
+            progress.optimizer = {0: optimizer.state}
             if checkpoints and training.resumable:
                 checkpoints.offer(progress)
     finally:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import torch
 from gymnasium.spaces import Box
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
 from ray.rllib.core import DEFAULT_MODULE_ID
@@ -12,9 +11,11 @@ from ray.rllib.env import INPUT_ENV_SPACES
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
+from ray.tune import Trainable
 
 from rllib_models.networks import linear_layers
 from rllib_models.ppo.training import Rollout, Training
+from rllib_models.ppo.update import Adam
 from rllib_models.rllib.embedded_ray import ensure_ray
 from rllib_models.rllib.learner import ActorCriticRLModule, ArrayLearner
 
@@ -64,9 +65,13 @@ class ArrayPPO(PPO):
         self.metrics.log_dict(self.figures, key=ENV_RUNNER_RESULTS, window=1)
 
     @property
-    def optimizer(self) -> torch.optim.Optimizer:
-        (result,) = self.learner_group.foreach_learner(lambda learner: learner.get_optimizer())
+    def optimizer(self) -> Adam:
+        (result,) = self.learner_group.foreach_learner(lambda learner: learner.adam)
         return result.get()
+
+    def get_auto_filled_metrics(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """RLlib would add a deep copy of its configuration to every result."""
+        return Trainable.get_auto_filled_metrics(self, *args, **kwargs) | {"config": {}}
 
     def _setup_logdir(self) -> None:
         """Nothing is logged to disk, and RLlib would leave an empty folder in ~/ray_results."""

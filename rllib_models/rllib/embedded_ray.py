@@ -26,6 +26,8 @@ _OBJECT_STORE_BYTES = 200 * 2**20
 _VARIABLES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
     # A raylet that outlives a killed driver has nothing to wait for.
     "RAY_gcs_rpc_server_reconnect_timeout_s": "5",
 }
@@ -62,7 +64,9 @@ def _start(stack: contextlib.ExitStack, scratch: Path, cpus: int | None) -> None
     forget_token = ray._raylet.AuthenticationTokenLoader.instance().reset_cache
     forget_token()
     stack.callback(forget_token)
-    with mock.patch.object(node.Node, "start_api_server"):
+    # These serve only the dashboard, the autoscaler and workers' logs, at half a CPU second each.
+    unused = dict.fromkeys(["start_api_server", "start_monitor", "start_log_monitor"], mock.DEFAULT)
+    with mock.patch.multiple(node.Node, **unused):
         stack.enter_context(
             connected(
                 scratch,

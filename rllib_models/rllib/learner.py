@@ -9,8 +9,9 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from rllib_models.ppo.actor_critic import Minibatch, PpoGradient
-from rllib_models.ppo.update import new_optimizer, update
+from rllib_models.ppo.actor_critic import Minibatch
+from rllib_models.ppo.gradient import PpoGradient
+from rllib_models.ppo.update import Adam, update
 
 
 class ActorCriticRLModule(TorchRLModule, ValueFunctionAPI):
@@ -32,11 +33,10 @@ class ArrayLearner(PPOTorchLearner):
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         self._gradient = PpoGradient(self.module[module_id].networks)
-        optimizer, parameters = new_optimizer(self._gradient), [self._gradient.weights]
-        self.register_optimizer(module_id=module_id, optimizer=optimizer, params=parameters)
+        self.adam = Adam(self._gradient.weights)
 
     def update(self, *, training_data: Any, **kwargs: Any) -> dict[str, Any]:
         columns = training_data.batch[DEFAULT_MODULE_ID]
         batch = Minibatch(*(columns[name] for name in Minibatch._fields))
-        update(self.config.env_config["training"], batch, self._gradient, self.get_optimizer())
+        update(self.config.env_config["training"], batch, self._gradient, self.adam)
         return {}

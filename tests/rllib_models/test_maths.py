@@ -8,8 +8,10 @@ from rllib_models.bases.losses import kl_divergence, paired_loss, soft_dtw_diver
 from rllib_models.bases.vae import make_vae
 from rllib_models.identify.universal import UniversalPolicy, UniversalShape
 from rllib_models.networks import RunningMoments
-from rllib_models.ppo.actor_critic import ActorCritic, Minibatch, PpoGradient, log_probability
+from rllib_models.ppo.actor_critic import ActorCritic, Minibatch, log_probability
+from rllib_models.ppo.gradient import PpoGradient
 from rllib_models.ppo.training import advantages
+from rllib_models.ppo.update import Adam
 from rllib_models.settings import LossWeights, VaeSettings
 
 
@@ -47,7 +49,21 @@ def test_ppos_gradient_matches_autograd(make):
     expected = torch.autograd.grad(loss, gradient.parameters)
     for _ in range(2):
         gradient.fill(batch, clip=0.2, entropy=0.01)
-        torch.testing.assert_close(gradient.flat, torch.cat([part.flatten() for part in expected]))
+        torch.testing.assert_close(
+            torch.tensor(gradient.flat), torch.cat([part.flatten() for part in expected])
+        )
+
+
+def test_adam_matches_torchs():
+    theirs = torch.nn.Parameter(torch.randn(50))
+    ours = theirs.detach().numpy().copy()
+    adam, reference = Adam(ours), torch.optim.Adam([theirs], 0.01, eps=1e-5)
+    for _ in range(30):
+        theirs.grad = torch.randn(50) * torch.logspace(-7, 1, 50)
+        reference.step()
+        adam.step(theirs.grad.numpy(), 0.01)
+    torch.testing.assert_close(torch.tensor(ours), theirs.detach())
+    torch.testing.assert_close(adam.state, reference.state[theirs])
 
 
 def test_gaussian_terms_match_torch_distributions():
