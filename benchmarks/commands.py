@@ -1,23 +1,54 @@
-"""Times an `orchestrate` command, on Linux."""
+"""Times a command with all the processes under it, on Linux."""
 
+import contextlib
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+ORCHESTRATE = str(Path(sys.executable).with_name("orchestrate"))
 
 
-def timed(arguments: list[str], cwd: str = ".", cores: Sequence[int] = ()) -> tuple[float, float]:
-    """Its seconds, and the peak megabytes of its own process, without Ray's workers."""
+class Cost(NamedTuple):
+    wall_s: float
+    #: Of the command and every process under it, Ray's among them.
+    cpu_s: float
+    #: The peak of its own process, without Ray's workers.
+    driver_mb: float
+
+
+def timed(
+    command: Sequence[str], cwd: str | Path = ".", cores: Sequence[int] = (), **variables: str
+) -> Cost:
+    """Ray does not pass its workers' CPU time up, so that is read while they live."""
     pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
-    command = [*pinned, str(Path(sys.executable).with_name("orchestrate")), *arguments]
-    start, quiet, peak = time.perf_counter(), subprocess.DEVNULL, 0
-    with subprocess.Popen(command, cwd=cwd, stdout=quiet, stderr=quiet) as driver:
+    start, others = time.perf_counter(), {}
+    with tempfile.TemporaryFile("w+") as log:
+        driver = psutil.Popen(
+            [*pinned, *command],
+            cwd=cwd,
+            env=os.environ | variables,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+        )
+        peak, polls = 0, 0
         while not os.waitid(os.P_PID, driver.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            time.sleep(0.02)
             _, _, after = Path(f"/proc/{driver.pid}/status").read_text().partition("VmHWM:")
             peak = int(after.split()[0]) if after else peak
-            time.sleep(0.05)
-    if driver.returncode:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, peak / 1024
+            if (polls := polls + 1) % 10 == 0:
+                for process in driver.children(recursive=True):
+                    with contextlib.suppress(psutil.Error):
+                        others[process.pid] = sum(process.cpu_times()[:2])
+        cpu = sum(driver.cpu_times()[:2]) + sum(others.values())
+        cost = Cost(time.perf_counter() - start, cpu, peak / 1024)
+        if driver.wait():
+            log.seek(0)
+            raise RuntimeError(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
+    return cost

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from commands import timed
+from commands import ORCHESTRATE, timed
 
 RECORDER = Path(__file__).parent.parent / "examples" / "pretend_recordings.py"
 GRID = "full-grid --preset smoke --tasks ball-catch --delay-modes unaware --out run"
@@ -40,7 +40,7 @@ def measure(arguments: str, size: int) -> str:
             subprocess.check_call(
                 [sys.executable, RECORDER, "ur10", "reaches.csv", str(size)], cwd=folder
             )
-        seconds, driver_mb = timed(arguments.format(size).split(), folder)
+        seconds, _, driver_mb = timed([ORCHESTRATE, *arguments.format(size).split()], folder)
         text = f"{size:,}: {seconds:.1f} s, driver {driver_mb:.0f} MB"
         if (steps := Path(folder, "run", "steps.parquet")).exists():
             costs = pd.read_parquet(steps)

@@ -13,13 +13,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from commands import timed
+from commands import ORCHESTRATE, timed
 
 from orchestrator.api import load_results
 
 
 def grid(out: Path, cores: list[int], options: list[str]) -> float:
-    seconds, driver_mb = timed(["full-grid", *options, "--out", str(out)], cores=cores)
+    seconds, _, driver_mb = timed(
+        [ORCHESTRATE, "full-grid", *options, "--out", str(out)], cores=cores
+    )
     steps = pd.read_parquet(out / "steps.parquet")
     outside = 1 - steps["wall_s"].sum() / (len(cores) * seconds)
     print(

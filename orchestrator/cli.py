@@ -1,6 +1,7 @@
 """The `orchestrate` command."""
 
 import functools
+import gc
 import os
 import sys
 import tempfile
@@ -66,6 +67,8 @@ _check_paths(app)
 
 def main() -> None:
     """Exits with 0 when all is done, 1 if some work failed, 2 on bad input, 130 if interrupted."""
+    # By default, a quarter of the time spent importing goes on looking for garbage.
+    gc.set_threshold(200_000)
     try:
         # Matplotlib would otherwise index the machine's fonts, into the user's home.
         with terminating_as_ctrl_c(), tempfile.TemporaryDirectory() as folder:
