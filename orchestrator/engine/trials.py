@@ -11,6 +11,7 @@ from typing import Any
 from unittest import mock
 
 from ray import tune
+from ray.tune.execution import class_cache
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
@@ -112,7 +113,13 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
         def on_trial_error(self, *args: Any, trial: Trial, **info: Any) -> None:
             searcher.fail(trial)
 
-    with mock.patch.dict(os.environ, _TUNE_VARIABLES), contextlib.redirect_stdout(io.StringIO()):
+    with (
+        mock.patch.dict(os.environ, _TUNE_VARIABLES),
+        # Tune would send the driver's AWS keys to each actor. And an actor with variables of its
+        # own needs a new process, where it could take over a worker that has done its imports.
+        mock.patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
         tune.Tuner(
             _trainable(store),
             tune_config=tune.TuneConfig(
