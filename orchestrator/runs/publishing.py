@@ -8,7 +8,7 @@ from orchestrator.runs.stored_run import StoredRun
 from orchestrator.runs.study import Study
 from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.steps import FORMAT_VERSION
-from orchestrator.store.tables import from_parquet, to_parquet
+from orchestrator.store.tables import from_parquet, is_our_table, to_parquet
 
 REPORT = "report.html"
 #: What a finished grid's files were made from, and their checksums.
@@ -31,7 +31,7 @@ def save_tables(run: StoredRun) -> dict[str, bytes]:
 
 
 def publish(run: StoredRun, draw: Callable[[StoredRun], bytes], top_level: Sequence[str]) -> None:
-    """Files that are up to date are left alone. Those of `top_level` that the grid lacks go."""
+    """Files that are up to date are left alone. Other grids' files of `top_level` go."""
     storage, folder = run.store.storage, run.record.folder
     files = {name: storage.read(f"{folder}/{name}") or b"" for name in published_files(run.study)}
     if storage.read(f"{folder}/{RECEIPT}") != _receipt(run, files):
@@ -50,7 +50,7 @@ def save_report(run: StoredRun, page: bytes) -> str:
     """
     storage, own = run.store.storage, f"{run.record.folder}/{REPORT}"
     storage.write(own, page)
-    if content := storage.read("results.parquet"):
+    if is_our_table(content := storage.read("results.parquet") or b""):
         # Format 1's have no such column, and are of the grid last asked for.
         names = from_parquet(content).get("grid", [find_grid(run.store).name])
         if set(names) != {run.record.name}:
@@ -62,10 +62,13 @@ def save_report(run: StoredRun, page: bytes) -> str:
 def _copy_to_top(run: StoredRun, files: dict[str, bytes], top_level: Sequence[str]) -> None:
     storage = run.store.storage
     for name in top_level:
-        if name not in files:
+        there = storage.read(name)
+        if name in files and there != files[name]:
+            # Format 1 had no summary, so a table of that name may be the user's.
+            if name != "summary.parquet" or there is None or is_our_table(there):
+                storage.write(name, files[name])
+        elif name not in files and there is not None and (name == REPORT or is_our_table(there)):
             storage.delete(name)
-        elif storage.read(name) != files[name]:
-            storage.write(name, files[name])
 
 
 def _receipt(run: StoredRun, files: dict[str, bytes]) -> bytes:

@@ -7,7 +7,7 @@ from orchestrator.runs.grid_names import numbered, readable_name
 from orchestrator.runs.grid_record import GridRecord
 from orchestrator.runs.grids import RECORD, read_record, readable_grids, records_by_path
 from orchestrator.store.steps import Store
-from orchestrator.store.tables import from_parquet, to_parquet
+from orchestrator.store.tables import from_parquet, is_our_table, to_parquet
 
 
 def record_grid(store: Store, record: GridRecord, top_level: Sequence[str]) -> GridRecord:
@@ -73,19 +73,11 @@ def _rename(store: Store, record: GridRecord, name: str) -> None:
     files = [file for file in storage.files(record.folder) if file != RECORD]
     for file in files:
         content = storage.read(f"{record.folder}/{file}") or b""
-        if file.endswith(".parquet"):
-            content = _with_grid_name(content, name)
+        if is_our_table(content) and "grid" in (rows := from_parquet(content)):
+            content = to_parquet(rows.assign(grid=name))
         storage.write(f"{renamed.folder}/{file}", content)
     _write(store, f"{renamed.folder}/{RECORD}", renamed)
     if (latest := read_record(store, RECORD)) and latest.name == record.name:
         make_latest(store, renamed)
     for file in files:
         storage.delete(f"{record.folder}/{file}")
-
-
-def _with_grid_name(parquet: bytes, name: str) -> bytes:
-    try:
-        rows = from_parquet(parquet)
-    except (ValueError, OSError):
-        return parquet
-    return to_parquet(rows.assign(grid=name)) if "grid" in rows else parquet

@@ -19,3 +19,11 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
 
 def from_parquet(content: bytes) -> pd.DataFrame:
     return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False).to_pandas()
+
+
+def is_our_table(content: bytes) -> bool:
+    """Whether `to_parquet` wrote it, and it can still be read."""
+    try:
+        return b"format_version" in (pq.read_schema(pa.BufferReader(content)).metadata or {})
+    except (pa.ArrowException, OSError):
+        return False

@@ -3,11 +3,10 @@ import json
 
 import pandas as pd
 import pytest
-from orchestrator.configuration import resolve_identification
 
 from orchestrator.api import load_results
 from orchestrator.identify import plan
-from tests.support import in_process, orchestrate
+from tests.support import in_process, orchestrate, planned
 
 ARGUMENTS = [
     *("identify", "--preset", "smoke", "--params", "Mass=3:9, friction", "--dummy-params", "1"),
@@ -58,7 +57,7 @@ def test_the_same_command_again_does_nothing_and_other_commands_know_the_run(run
 
 def test_up_osi_shares_the_oracles_policy_and_a_new_set_changes_no_step():
     def steps(**flags):
-        return plan.IdentifyPlan(resolve_identification(flags)).steps
+        return planned(study="identify", **flags).steps
 
     assert [s.stage for s in steps(methods="oracle,up-osi").values()].count("universal") == 1
     assert steps(params=5).keys() < steps(params="2,5", seeds=2).keys()
