@@ -63,7 +63,7 @@ def slug(*parts: object) -> str:
 def panels(count: int, columns: int = 2) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns)
     rows = math.ceil(count / columns)
-    figure = Figure((3.4 * columns + 0.4, 2.3 * rows + 0.5), layout="constrained")
+    figure = Figure((min(3.4 * columns + 0.4, 9), 2.3 * rows + 0.5), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
 
 

@@ -71,9 +71,10 @@ def trend(
     places = {value: value if numeric else i for i, value in enumerate(values)}
     estimates = estimates.assign(x=[places[value] for value in estimates[across]])
     styles, by_panel = line_styles(estimates["line"]), groups(estimates, [panel])
-    figure, axes_list = panels(len(by_panel))
+    figure, axes_list = panels(len(by_panel), 2 if len(by_panel) == 4 else 3)
     for axes, (title, of_panel) in zip(axes_list, by_panel, strict=True):
-        axes.set(title=design.describe(title), xlabel=label, ylabel=quantity.heading)
+        name = design.describe(title).removeprefix(f"{panel}=")
+        axes.set(title=name, xlabel=label, ylabel=quantity.heading)
         _mark_values(axes, places, numeric)
         for line, points in of_panel.groupby("line", sort=False):
             points = points.sort_values("x")
@@ -81,9 +82,11 @@ def trend(
             mean, low, high = scale * points[["mean", "low", "high"]].to_numpy().T
             axes.plot(x, mean, marker="o", markersize=4, label=line, **styles[line])
             axes.fill_between(x, low, high, color=styles[line]["color"], alpha=0.13, lw=0)
-        if quantity.rate:
-            bottom, top = axes.get_ylim()
-            axes.set_ylim(max(-3, min(bottom, top - 5)), min(top, 100 + 0.04 * (top - bottom + 5)))
+    if quantity.rate:
+        # One scale for all the panels, close enough to tell high rates apart.
+        bottom = min(95, 100 * estimates[["mean", "low"]].min(axis=None))
+        for axes in axes_list:
+            axes.set_ylim(bottom - 0.04 * (100 - bottom), 100 + 0.04 * (100 - bottom))
     if len(styles) > 1:
         add_legend(figure)
     band = "Each band is the 95% interval of that mean over the seeds."

@@ -15,7 +15,7 @@ ALL_PROBLEMS = "all"
 class Column(NamedTuple):
     name: str
     dtype: str = "float64"
-    #: How a title gives its value, with the separator before it.
+    #: How a title gives its value, after a separator. A space alone ties it to the axis before.
     phrase: str = ", {}"
     #: A value that titles leave out.
     usual: Any = ""
@@ -61,6 +61,8 @@ class Design:
     score: Quantity
     #: In their order in the results.
     columns: tuple[Column, ...]
+    #: The conditions that are not the study's own, such as swept settings.
+    added: tuple[str, ...] = ()
 
     @property
     def axes(self) -> list[str]:
@@ -69,18 +71,22 @@ class Design:
     def with_conditions(self, names: Iterable[str]) -> "Design":
         """With those of `names` that are not axes yet as further conditions."""
         new = [name for name in dict.fromkeys(names) if name not in self.axes]
-        return replace(self, conditions=(*self.conditions, *new))
+        return replace(self, conditions=(*self.conditions, *new), added=(*self.added, *new))
 
     def describe(self, values: Mapping[str, Any]) -> str:
         """Some axes' values as a title, such as `gutter, latent (time), delay 0.3 s`."""
-        declared = {column.name: column for column in self.columns if column.name in self.axes}
+        own = [name for name in self.axes if name not in self.added]
+        declared = {column.name: column for column in self.columns if column.name in own}
         parts = []
         for name, value in values.items():
-            column = declared.get(name)
-            if not pd.isna(value) and value != (column.usual if column else ""):
-                everything = (name, value) == (self.problem, ALL_PROBLEMS)
-                text = f"all {name}s" if everything else value_text(value)
-                parts.append(column.phrase.format(text) if column else f", {name}={text}")
+            column = declared.get(name, Column(name, phrase=""))
+            if pd.isna(value) or value == column.usual:
+                continue
+            everything = (name, value) == (self.problem, ALL_PROBLEMS)
+            text = f"all {name}s" if everything else value_text(value)
+            adrift = column.phrase.startswith(" ") and own[own.index(name) - 1] not in values
+            plain = adrift or not column.phrase
+            parts.append(f", {name}={text}" if plain else column.phrase.format(text))
         return "".join(parts).lstrip(", ")
 
 

@@ -46,7 +46,7 @@ class Comparison:
         self.design = replace(
             design, conditions=tuple(c for c in design.conditions if c != self.by)
         )
-        self.rows = distinct
+        self.rows, self._titles = distinct, design
         self.values = self.rows[self.by].unique().tolist()
         if len(self.values) < 2:
             found = f"only {value_text(self.values[0])}" if self.values else "none"
@@ -126,7 +126,7 @@ class Comparison:
         if (rows["verdict"] == TOO_FEW).any():
             note += " Where there are too few seeds to tell, run more with --seeds."
         axes = rows[[self.by, self.design.problem, *self.design.conditions]]
-        return labelled_table(f"Against {baseline}", self._named, axes, figures, note, words)
+        return labelled_table(f"Against {baseline}", self._titles, axes, figures, note, words)
 
     def _profile_text(self) -> TextTable:
         rows, problem = self.profiles, self.design.problem
@@ -138,11 +138,7 @@ class Comparison:
         note = (
             f"The percentage of cells and seeds whose {self.quantity.heading} is above each value."
         )
-        return labelled_table("Performance profiles", self._named, axes, figures, note)
-
-    @property
-    def _named(self) -> Any:
-        return self.design.with_conditions([self.by])
+        return labelled_table("Performance profiles", self._titles, axes, figures, note)
 
 
 def _axis(by: str, axes: list[str], runs: Sequence[StoredRun]) -> str:

@@ -10,6 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from orchestrator.runs.columns import percent
+from orchestrator.runs.export import latex
+from orchestrator.runs.text_table import TextTable
 from orchestrator.studies import load_table, open_run
 from tests.orchestrator.made_up import identification, output, transfers, varied_rate
 from tests.support import ODD_NAMES, in_process, require
@@ -176,12 +178,15 @@ def test_latex_compiles_with_a_caption_and_a_label_for_each_table(export, tmp_pa
     assert r"a\_b\&c\textbar{}d" in text
     labels = re.findall(r"\\label\{(tab:paper-.*)\}", text)
     assert len(set(labels)) == text.count(r"\caption{") == text.count(r"\begin{tabular}") == 13
-    # More floats than LaTeX can hold back.
-    body = r"\input{tables}" * 5 + rf"\input{{summary}}\ref{{{labels[-1]}}}"
+    # More floats than LaTeX can hold back, and a table longer than a page.
+    tables = [TextTable("same", ["a"], [["b"]] * rows) for rows in (100, *[3] * 70)]
+    (tmp_path / "many.tex").write_text(latex(tables, ""))
+    body = r"\input{tables}\input{summary}\input{many}"
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
     )
     command = [require("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+    assert "too large" not in done.stdout
     assert labels[-1] in (tmp_path / "paper.aux").read_text()
