@@ -19,11 +19,6 @@ def variants(rows: pd.DataFrame) -> pd.Series:
     return rows["method"] + sizes
 
 
-def swept(run: StoredRun) -> list[str]:
-    """The swept settings that are not axes anyway."""
-    return [key for key in run.record.sweep if key not in run.declared.axes]
-
-
 def _table(title: str, rows: pd.DataFrame, by: dict[str, str], shown: list[Quantity]) -> TextTable:
     """A line for each combination of the columns `by`, which have those headings."""
     found = [over_seeds(rows, list(by), quantity) for quantity in shown]
@@ -52,7 +47,7 @@ def figure_texts(run: StoredRun, rows: pd.DataFrame, rounds: str | None = None) 
     """
     others = (IDENTIFIER_ERROR, SUCCESS, *run.metrics)
     shown = [RETURN, *(quantity for quantity in others if rows[quantity.name].notna().any())]
-    by = {"variant": "method"} | {key: key for key in swept(run)}
+    by = {"variant": "method"} | {key: key for key in run.design.added}
     by |= {rounds: "round"} if rounds else {}
     return [
         _table(run.design.describe(axes), table, by, shown)
@@ -64,13 +59,13 @@ def figure_texts(run: StoredRun, rows: pd.DataFrame, rounds: str | None = None) 
 
 def strongest_component(run: StoredRun, relevance: pd.DataFrame) -> pd.DataFrame:
     """A row for each parameter and seed. Seeds do not number their components alike."""
-    each = ["env", "n_params", "embedding_dim", *swept(run), "parameter", "seed"]
+    each = ["env", "n_params", "embedding_dim", *run.design.added, "parameter", "seed"]
     return relevance.groupby(each, sort=False, as_index=False)[["relevance", "return_lost"]].max()
 
 
 def relevance_texts(run: StoredRun, relevance: pd.DataFrame) -> list[TextTable]:
     tables, rows = [], strongest_component(run, relevance)
-    for axes, table in groups(rows, ["env", "n_params", *swept(run), "embedding_dim"]):
+    for axes, table in groups(rows, ["env", "n_params", *run.design.added, "embedding_dim"]):
         size = axes.pop("embedding_dim")
         title = f"{run.design.describe(axes)}: relevance in an embedding of size {size}"
         tables.append(_table(title, table, {"parameter": "parameter"}, [RELEVANCE, RETURN_LOST]))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from orchestrator.identify.layouts import strongest_component, swept, variants
+from orchestrator.identify.layouts import strongest_component, variants
 from orchestrator.identify.results import IdentifyRun
 from orchestrator.report.style import HEAT_COLOURS, Plot, add_legend, line_styles, panels, slug
 from orchestrator.report.trends import held_text, hold
@@ -18,7 +18,7 @@ _MEASURES = {"osi_error": "identifier error (1 = guessing)", "mean_return": "ret
 
 def _first_point(run: IdentifyRun, rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows of a sweep's first point, and a sentence that says so."""
-    rows, held = hold(rows, ["env", *swept(run)])
+    rows, held = hold(rows, ["env", *run.design.added])
     return rows, held_text(run.design, held)
 
 

@@ -69,8 +69,10 @@ class Design:
         return [self.problem, *self.conditions, *self.robots, "seed"]
 
     def with_conditions(self, names: Iterable[str]) -> "Design":
-        """With those of `names` that are not axes yet as further conditions."""
-        new = [name for name in dict.fromkeys(names) if name not in self.axes]
+        """With those of `names` that are not axes yet as further conditions. The number of seeds
+        is none: it only says which seeds there are.
+        """
+        new = [name for name in dict.fromkeys(names) if name not in (*self.axes, "seeds")]
         return replace(self, conditions=(*self.conditions, *new), added=(*self.added, *new))
 
     def describe(self, values: Mapping[str, Any]) -> str:

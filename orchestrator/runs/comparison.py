@@ -38,11 +38,12 @@ class Comparison:
         self.quantity = quantities[choose("measure", measure or design.score.name, quantities)]
         frames = [run.scored.assign(grid=label) for label, run in grids.items()]
         rows = joined_rows(runs, frames, [self.by]).dropna(subset=[self.quantity.name, self.by])
+        rows = rows[rows[self.by].astype(object) != ""]
         # A cell that two grids share counts once, and two results for one cell stay apart.
         cell = list(dict.fromkeys([*design.axes, self.by]))
-        distinct = rows[rows[self.by].astype(object) != ""].drop_duplicates([*cell, "key"])
+        distinct = rows.drop_duplicates([*cell, "key"])
         if distinct.duplicated(cell).any():
-            design, distinct = design.with_conditions(["grid"]), rows[rows[self.by] != ""]
+            design, distinct = design.with_conditions(["grid"]), rows
         self.design = replace(
             design, conditions=tuple(c for c in design.conditions if c != self.by)
         )

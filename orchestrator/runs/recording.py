@@ -48,9 +48,10 @@ def _check_unused(store: Store, top_level: Sequence[str]) -> None:
     # Manifests show that it is a run whose records are all damaged.
     if records_by_path(store) and store.manifests(sorted(store.committed())[:10]):
         return
-    clashes = [name for name in (RECORD, *top_level) if store.storage.read(name) is not None]
+    clashes = [name for name in (RECORD, *top_level) if store.storage.exists(name)]
     clashes += ["grids/"] * any(not n.endswith(".partial") for n in store.storage.files("grids"))
-    if clashes:
+    # Another driver may have begun the run meanwhile.
+    if clashes and not readable_grids(store):
         raise BadInputError(
             f"{store.storage.location} is not a run, and a run there would replace your"
             f" {', '.join(clashes)}; give --out a new folder"

@@ -3,11 +3,12 @@
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from orchestrator.runs.columns import Column, Quantity
 from orchestrator.runs.estimates import estimate_text, interval_note, over_seeds
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import TextTable, labelled_table
+from orchestrator.runs.text_table import MISSING, TextTable, labelled_table
 
 _SPREAD = "share of the states' spread"
 ERRORS = (
@@ -30,6 +31,7 @@ def alignment_rows(run: StoredRun, entries: list[dict[str, Any]] | None = None) 
     A figure that the step has for each of its two sides is the robot's own.
     """
     rows, columns = [], list(_COLUMNS)
+    declared = {*(column.name for column in columns), *run.record.sweep, "preset"}
     for entry in run.record.details["bases"] if entries is None else entries:
         if manifest := run.manifests.get(entry["key"]):
             figures = {
@@ -38,7 +40,7 @@ def alignment_rows(run: StoredRun, entries: list[dict[str, Any]] | None = None) 
             }
             scalars = {name: v for name, v in figures.items() if isinstance(v, int | float)}
             rows.append(scalars | entry)
-            columns += [Column(name, "str") for name in ("setup",) if name in entry]
+            columns += [Column(name, "str") for name in entry if name not in declared]
             columns += [Column(name) for name in scalars if name not in entry]
     return run.frame(rows, list(dict.fromkeys(columns)))
 
@@ -47,15 +49,17 @@ def alignment_axes(run: StoredRun, rows: pd.DataFrame) -> list[str]:
     """The columns that tell bases apart, but for the seed. Swept settings that change none of the
     bases, such as the evaluation's, are not among them.
     """
-    swept = [key for key in run.record.sweep if key != "seed"]
+    swept = [key for key in run.record.sweep if key in run.design.conditions]
     every = set(rows["key"])
     changing = [
         key
         for key in swept
         if any(set(keys) != every for _, keys in rows.groupby(key, dropna=False)["key"])
     ]
-    own = [name for name in ("robot", "method", "alignment", "setup") if name in rows]
-    return list(dict.fromkeys([*own, *changing]))
+    # Whatever else the plan says of the bases in words, such as their set-up.
+    declared = {*(column.name for column in _COLUMNS), *run.record.sweep}
+    words = [name for name in rows if name not in declared and is_string_dtype(rows[name])]
+    return ["robot", "method", "alignment", *words, *changing]
 
 
 def alignment_texts(run: StoredRun) -> list[TextTable]:
@@ -64,17 +68,20 @@ def alignment_texts(run: StoredRun) -> list[TextTable]:
         return []
     axes = alignment_axes(run, rows)
     known = {*(column.name for column in _COLUMNS), *axes, *run.record.sweep}
-    others = [
-        Quantity(name, name.replace("_", " "), form="{:z,.3g}")
-        for name in rows
-        if name not in known
-    ]
-    figures = {}
-    for quantity in (*ERRORS, *others):
-        estimates = over_seeds(rows, axes, quantity)
-        if quantity in others:
-            estimates["seeds"] = estimates["seeds"].clip(upper=1)
-        figures[quantity.label] = [estimate_text(row, quantity) for row in estimates.itertuples()]
+    figures, bases = {}, rows.groupby(axes, sort=False, dropna=False)
+    for error in ERRORS:
+        if rows[error.name].notna().any():
+            estimates = over_seeds(rows, axes, error).itertuples()
+            figures[error.label] = [estimate_text(row, error) for row in estimates]
+    for name in rows.columns.difference(list(known), sort=False):
+        ranges = bases[name].agg(["min", "max"]).to_numpy()
+        figures[name.replace("_", " ")] = [_range_text(*ends) for ends in ranges]
     note = f"Errors are on held-out states, as a {_SPREAD}."
     note += f" {interval_note(pd.Series(rows['seed'].nunique()))}"
-    return [labelled_table("The bases", run.design, estimates[axes], figures, note)]
+    note += " Other figures run from the lowest seed to the highest." * (rows["seed"].nunique() > 1)
+    return [labelled_table("The bases", run.design, rows.drop_duplicates(axes)[axes], figures, note)]
+
+
+def _range_text(low: float, high: float) -> str:
+    ends = dict.fromkeys(f"{end:z,.0f}" if abs(end) >= 100 else f"{end:z.3g}" for end in (low, high))
+    return MISSING if pd.isna(low) else " to ".join(ends)

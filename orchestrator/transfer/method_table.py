@@ -51,7 +51,7 @@ def method_rows(run: StoredRun) -> pd.DataFrame:
             never_95=by_row.sum().reindex(rows.index, fill_value=0),
             target_steps=steps.astype(float).groupby(trained["row"]).mean(),
             needs=[
-                (alignments.get(alignment) or methods[method])["needs"]
+                (alignments.get(alignment) or methods.get(method, {})).get("needs", MISSING)
                 for method, alignment in zip(rows["method"], rows["alignment"], strict=True)
             ],
         )

@@ -16,7 +16,7 @@ def shared_state_plots(run: Run) -> Iterator[Plot]:
     rows = rows.loc[["latents.parquet" in run.manifests[key].files for key in rows["key"]]]
     own = ["robot", "method", "alignment"]
     for variant, fitted in groups(rows, own[1:]):
-        fitted, held = hold(fitted, [a for a in alignment_axes(run, fitted) if a not in own])
+        fitted, held = hold(fitted, alignment_axes(run, fitted)[len(own) :])
         states = {}
         for robot in hold(fitted, ["seed"])[0].drop_duplicates("robot").itertuples():
             table = run.table(robot.key, "latents")
