@@ -76,9 +76,8 @@ def open_comparison(
 
     With several runs, a grid's label is its run, followed by `:NAME` if the run gives several.
     """
-    locations, named = list(dict.fromkeys(map(str, locations))), list(map(plain, grids))
-    every = ALL in named or (not grids and len(locations) == 1 and plain(by) == "grid")
-    found = {location: open_all(location) for location in locations}
+    found = {location: open_all(location) for location in map(str, locations)}
+    every = ALL in map(plain, grids) or (not grids and len(found) == 1 and plain(by) == "grid")
     names = [run.record.name for runs in found.values() for run in runs]
     order = [choose("grid", name, names) for name in grids if not every]
     chosen: dict[str, StoredRun] = {}
@@ -95,7 +94,7 @@ def open_comparison(
             raise BadInputError(f"{location} has no grid named {' or '.join(order)}")
         for run in runs:
             label = location if len(runs) == 1 else f"{location}:{run.record.name}"
-            chosen[run.record.name if len(locations) == 1 else label] = run
+            chosen[run.record.name if len(found) == 1 else label] = run
     by_name = [label for label, run in chosen.items() if run.record.name == baseline]
     if plain(by) == "grid" and len(by_name) == 1:
         baseline = by_name[0]

@@ -20,7 +20,7 @@ _LOGARITHMIC = 10
 
 def hold(rows: pd.DataFrame, names: Sequence[str]) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The rows at the first value of each of those columns that vary, and those values."""
-    held = {}
+    held: dict[str, Any] = {}
     for name in varying(rows, names):
         first, rows = groups(rows, [name])[0]
         held |= first
@@ -33,7 +33,7 @@ def with_lines(
     """The rows with a `line` label, made of those of `names` that vary. Where that makes too many
     lines, the last of them are held at their first values, and a sentence says so.
     """
-    names, held = varying(rows, names), {}
+    names, held = varying(rows, names), dict[str, Any]()
     while len(names) > 1 and len(rows.drop_duplicates(names)) > _MOST_LINES:
         rows, first = hold(rows, [names.pop()])
         held |= first
@@ -62,9 +62,13 @@ def trend(
     each value of `panel` and a line for each combination of `lines`, and is none for one value.
     """
     rows, label = rows.dropna(subset=[quantity.name, across]), label or across
+    lines = [name for name in lines if name != across]
+    if others := [name for name in lines if name in design.added]:
+        # A sweep that varies one setting at a time has points that lie on no line along this one.
+        rows = rows[rows.groupby(others, dropna=False)[across].transform("nunique") > 1]
     if rows[across].nunique() < 2:
         return
-    rows, held = with_lines(rows, design, [name for name in lines if name != across])
+    rows, held = with_lines(rows, design, lines)
     estimates = over_seeds(rows, [panel, "line", across], quantity)
     values = estimates[across].unique().tolist()
     numeric = is_numeric_dtype(rows[across]) and not is_bool_dtype(rows[across])

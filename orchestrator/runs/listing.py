@@ -1,5 +1,6 @@
 """A run's grids side by side: how far each has come, and how their settings differ."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,16 +34,20 @@ def grid_list(store: Store) -> list[dict[str, Any]]:
 
 
 def _differences(records: Sequence[GridRecord]) -> list[dict[str, Any]]:
-    """For each grid, its swept settings and those on which the grids of its study disagree."""
+    """For each grid, its swept settings, and then those on which the grids of its study disagree,
+    with the values that the fewest share first.
+    """
     settings = [flatten(record.settings) | record.sweep for record in records]
-    values: dict[tuple[str, str], set[str]] = {}
+    uses: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for record, own in zip(records, settings, strict=True):
         for key, value in own.items():
-            values.setdefault((record.study, key), set()).add(value_text(value))
-    return [
-        record.sweep | {key: own[key] for key in own if len(values[record.study, key]) > 1}
-        for record, own in zip(records, settings, strict=True)
-    ]
+            uses[record.study, key][value_text(value)] += 1
+    found = []
+    for record, own in zip(records, settings, strict=True):
+        disputed = [key for key in own if len(uses[record.study, key]) > 1]
+        sharing = {key: uses[record.study, key][value_text(own[key])] for key in disputed}
+        found.append(record.sweep | {k: own[k] for k in sorted(sharing, key=sharing.__getitem__)})
+    return found
 
 
 def grid_list_text(entries: list[dict[str, Any]]) -> str:

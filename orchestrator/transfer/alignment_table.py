@@ -49,17 +49,17 @@ def alignment_axes(run: StoredRun, rows: pd.DataFrame) -> list[str]:
     """The columns that tell bases apart, but for the seed. Swept settings that change none of the
     bases, such as the evaluation's, are not among them.
     """
-    swept = [key for key in run.record.sweep if key in run.design.conditions]
-    every = set(rows["key"])
-    changing = [
-        key
-        for key in swept
-        if any(set(keys) != every for _, keys in rows.groupby(key, dropna=False)["key"])
-    ]
     # Whatever else the plan says of the bases in words, such as their set-up.
     declared = {*(column.name for column in _COLUMNS), *run.record.sweep}
     words = [name for name in rows if name not in declared and is_string_dtype(rows[name])]
-    return ["robot", "method", "alignment", *words, *changing]
+    own = ["robot", "method", "alignment", *words]
+    swept = [key for key in run.record.sweep if key in run.design.conditions]
+
+    def changes_bases(key: str) -> bool:
+        others = [*own, "seed", *(other for other in swept if other != key)]
+        return bool((rows.groupby(others, dropna=False)["key"].nunique() > 1).any())
+
+    return [*own, *filter(changes_bases, swept)]
 
 
 def alignment_texts(run: StoredRun) -> list[TextTable]:
@@ -79,9 +79,13 @@ def alignment_texts(run: StoredRun) -> list[TextTable]:
     note = f"Errors are on held-out states, as a {_SPREAD}."
     note += f" {interval_note(pd.Series(rows['seed'].nunique()))}"
     note += " Other figures run from the lowest seed to the highest." * (rows["seed"].nunique() > 1)
-    return [labelled_table("The bases", run.design, rows.drop_duplicates(axes)[axes], figures, note)]
+    return [
+        labelled_table("The bases", run.design, rows.drop_duplicates(axes)[axes], figures, note)
+    ]
 
 
 def _range_text(low: float, high: float) -> str:
-    ends = dict.fromkeys(f"{end:z,.0f}" if abs(end) >= 100 else f"{end:z.3g}" for end in (low, high))
+    ends = dict.fromkeys(
+        f"{end:z,.0f}" if abs(end) >= 100 else f"{end:z.3g}" for end in (low, high)
+    )
     return MISSING if pd.isna(low) else " to ".join(ends)

@@ -72,7 +72,7 @@ class Run(StoredRun):
             zero_shot = old["stage"] == "zero-shot" and old["method"] != "scratch"
             return {"setup": "thesis", "zero_shot": zero_shot} | old
 
-        details = {"methods": _FORMAT_1_METHODS} | record.details
+        details: dict[str, Any] = {"methods": _FORMAT_1_METHODS} | record.details
         for name in ("bases", "latent_sizes"):
             details[name] = [{"method": "latent"} | entry for entry in details.get(name, [])]
         return record.model_copy(

@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from orchestrator.report.page import Report
 from orchestrator.report.trends import sweep_plots
+from orchestrator.transfer.report.bases_plots import error_plots
 from orchestrator.transfer.report.heat_tables import HeatTable
 from orchestrator.transfer.results import Run
 from tests.orchestrator.made_up import identification, output, transfers
@@ -88,6 +89,17 @@ def test_a_sweeps_plot_draws_the_summary(tmp_path):
     band = by_size.collections[1].get_paths()[0].vertices[:, 1] / 100
     assert (band.min(), band.max()) == pytest.approx((rows["ci_low"].min(), rows["ci_high"].max()))
     assert [label.get_text() for label in by_layers.get_xticklabels()] == ["[64,64]", "[8]"]
+
+
+def test_a_sweep_of_one_setting_at_a_time_has_a_line_along_each(tmp_path):
+    grid = transfers(tmp_path, seeds=[0], sweep={SIZE: [2, 4], "evaluation.payload": [0, 1]})
+    for entries in (grid.cells, grid.details["bases"]):
+        entries[:] = [e for e in entries if (e[SIZE], e["evaluation.payload"]) != (4, 1)]
+    run = grid.store(files=False)
+    plots = [*sweep_plots(run), *error_plots(run)]
+    assert len(plots) == 2 + 2
+    for plot in plots:
+        assert [len(line.get_xdata()) for line in plot.figure.axes[0].lines] == [2]
 
 
 def test_the_report_names_the_versions_that_made_the_steps_and_repeats_the_sweep(tmp_path):
