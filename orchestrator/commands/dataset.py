@@ -9,7 +9,7 @@ import typer
 
 from orchestrator.commands import check_output, tell, write_output, write_outputs
 from orchestrator.commands.robot import ArgOption, xacro_arguments
-from orchestrator.errors import BadInputError, choose, user_path
+from orchestrator.errors import BadInputError, choose
 
 if TYPE_CHECKING:
     from envs.robots.robot import Robot
@@ -42,9 +42,8 @@ def goals(
     arg: ArgOption = None,
 ) -> None:
     """Write the goal list, as CSV, whose recordings pair with ours."""
-    from envs.episodes.fitness import LEAST_REACHABLE
-    from envs.robots.placement import reachable_share
-    from orchestrator.deploy.real_frame import goal_list
+    from envs.episodes.fitness import unreachable
+    from orchestrator.deploy.real_frame import goal_legend, goal_list
     from orchestrator.runs.export import csv_bytes
 
     if output and (target := check_output(output, (".csv", ".txt"), [robot])).is_file():
@@ -52,13 +51,14 @@ def goals(
             if not re.match(r"trajectory,duration_s,x_m,|$", existing.read(100)):
                 raise BadInputError(f"cannot write {output}: it exists, and is not a goal list")
     _, mounted = _mount(robot, arg, setup, freedoms)
-    if (share := reachable_share(mounted)) < LEAST_REACHABLE:
-        raise BadInputError(f"{robot} cannot reach the goals: it covers {share:.0%} of them")
+    if reason := unreachable(mounted):
+        raise BadInputError(f"{robot} cannot reach the goals: {reason}")
     content = csv_bytes(goal_list(mounted, count))
     if output:
         write_output(output, content)
     else:
         sys.stdout.buffer.write(content)
+    tell(goal_legend(mounted))
 
 
 @app.command("import")
@@ -108,7 +108,6 @@ def import_(
     if free_motion and count:
         raise BadInputError("--count is the number of goals, and --free-motion has none")
     left_out, tool = _numbers(leave_out or []), _tool_names(tool_columns)
-    files, output = [user_path(file) for file in files], user_path(output)
     if output.suffix.lower() in _FILE_SUFFIXES and not output.is_dir():
         raise BadInputError(
             f"cannot write {output}: a dataset is a folder, not a {output.suffix} file"

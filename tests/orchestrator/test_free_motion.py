@@ -131,7 +131,7 @@ def test_matching_postures(dropped, robot, table, imported, tmp_path, capsys):
     recording, goals = imported(*options)[0], reaching_goals(20, 0)[[0, 3, 4, 9]]
     np.testing.assert_allclose(recording.anchors, np.hstack([goals, robot.reach(goals)]), atol=1e-4)
     assert len(recording.times) == 5
-    postures.iloc[1, -7] += 0.5
+    postures.loc[3, recording.columns[0]] += 0.5
     postures.to_csv(tmp_path / "postures.csv", index=False)
     assert "postures.csv, row 3: these joints put the tool" in imported(*options)[1]
 

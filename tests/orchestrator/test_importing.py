@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from envs.robots.arm import builtin_arm
+from envs.robots.placement import place
 from envs.simulation.reaching import reaching_goals, reaching_seconds
+from envs.workspace import SETUPS
 from orchestrator.api import run_grid
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.datasets import read_dataset
@@ -279,6 +282,16 @@ def test_a_dataset_with_reaches_left_out_pairs_by_their_numbers(table, truth, tm
     dataset.check_pairing(None, by_time=True)
     assert (dataset.goal_count, len(dataset.numbers)) == (REACHES, REACHES - 3)
     assert_same(*common_reaches(Recording.from_frame(from_parquet(dataset.parquet)), truth))
+
+
+def test_a_true_size_set_up_that_turns_the_tool(tmp_path, capsys):
+    setup = SETUPS["bench"].turning(["yaw"])
+    paced = logs.motion(place(builtin_arm("ur10"), setup), rate=10, pace=1.5, pause=0.5)
+    options = ("--setup", "bench", "--freedoms", "yaw")
+    assert imported(logs.unlabelled(paced), tmp_path, capsys)[0] == 2
+    assert imported(logs.unlabelled(paced), tmp_path, capsys, *options)[0] == 0
+    dataset = read_dataset(tmp_path / "mine")
+    assert (dataset.setup, dataset.goal_count) == (setup, REACHES)
 
 
 def test_recordings_at_another_pace_need_dtw(robot, tmp_path, capsys):

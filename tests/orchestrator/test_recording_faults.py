@@ -95,6 +95,9 @@ MISTAKES = {
     r"shoulder_pan_joint.velocity look like degrees a second": times(180 / np.pi),
     r"shoulder_pan_joint.velocity have the opposite sign": times(-1),
     r"shoulder_pan_joint.velocity add up to": times(0.6),
+    r"shoulder_pan_joint.velocity add up": lambda t: times(0.2)(
+        t.assign(time_s=t["time_s"] * 10, **(t.filter(like="velocity").iloc[:, 1:] / 10))
+    ),
     r"elbow_joint.velocity add up to": lambda t: changed(t, f"{ELBOW}.velocity", 20),
 }
 
@@ -170,6 +173,12 @@ def test_a_stream_that_skips_a_goal_or_goes_on_elsewhere(robot, truth, tmp_path)
     assert_same(load(robot, file, left_out=[15, 16]), truth.only(without(15, 16)), 0.01, 0.05)
     parked = logs.motion(robot, goals=np.vstack([goals, [0, -0.2, 0.5]]))
     assert_same(load(robot, saved(unlabelled(parked), tmp_path), count=REACHES), truth)
+
+
+def test_a_dead_encoder_in_a_stream(robot, stream, tmp_path):
+    table = changed(positions(stream), PAN, stream[PAN][400], slice(400, None))
+    with pytest.raises(BadInputError, match=rf"{PAN} never changes from here on"):
+        load(robot, saved(unlabelled(table), tmp_path))
 
 
 def test_joints_that_wrap_and_velocities_that_are_not_measured(robot, stream, truth, tmp_path):

@@ -35,7 +35,8 @@ def read_anchors(path: Path, robot: Robot, layout: Layout) -> np.ndarray:
     postures -= TURN * np.round((postures - home_of(robot)) / TURN) * turns_freely(robot.arm)
     if set(_TIP) <= set(sheet.cells):
         in_base = np.column_stack([sheet.numbers(column) for column in _TIP])
-        tips = robot.mount.rotation.apply(robot.scale * in_base) + robot.mount.xyz
+        in_arm = robot.arm.base.rotation.apply(robot.scale * in_base) + robot.arm.base.xyz
+        tips = robot.mount.rotation.apply(in_arm) + robot.mount.xyz
     elif numbered := reach_column(sheet):
         numbers = sheet.numbers(numbered)
         if (bad := (numbers % 1 != 0) | (numbers < -1) | (numbers >= MOST_REACHES)).any():

@@ -1,6 +1,7 @@
 """Checks each sample of a trajectory for what no working arm and driver would record."""
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from orchestrator.inputs.recordings.samples import LONGEST_GAP, OVERSHOOT, turns_freely
@@ -107,36 +108,46 @@ def _check_jumps(trajectory: Trajectory) -> None:
 def _measured_velocities(trajectory: Trajectory) -> np.ndarray:
     """Which joints' velocities the file gives. Those must add up to the positions' changes."""
     samples, missing = trajectory.samples, np.isnan(trajectory.velocities)
-    velocities, times = np.nan_to_num(trajectory.velocities), trajectory.times
     # Drivers that do not measure velocity report NaN or zeros.
-    measured = velocities.any(axis=0)
+    measured = np.nan_to_num(trajectory.velocities).any(axis=0)
     if samples.sheet.sparse:
         measured &= ~missing.any(axis=0)
     if not measured.any():
         return measured
     _check_numbers(trajectory, missing & measured, samples.columns.velocities)
 
-    areas = np.diff(times, prepend=times[0])[:, None] * (velocities + np.roll(velocities, 1, 0)) / 2
-    later = np.minimum(np.searchsorted(times, times + _WINDOW), len(times) - 1)
-    claimed, moved = (sums[later] - sums for sums in (np.cumsum(areas, 0), trajectory.positions))
+    # A slow arm moves too little in a short window, and a wild value is lost in a long one.
+    longer = min(trajectory.duration / 5, 10 * _WINDOW)
+    for window in (_WINDOW, longer) if longer > 1.5 * _WINDOW else (_WINDOW,):
+        if found := _disagreement(trajectory, measured, window):
+            if samples.sheet.velocities_in_doubt:
+                return np.zeros_like(measured)
+            raise trajectory.complain(*found)
+    return measured
+
+
+def _disagreement(
+    trajectory: Trajectory, measured: np.ndarray, window: float
+) -> tuple[int, str] | None:
+    """The first sample after which the velocities do not add up over `window` seconds, and how."""
+    samples, times = trajectory.samples, trajectory.times
+    sums = cumulative_trapezoid(np.nan_to_num(trajectory.velocities), times, axis=0, initial=0)
+    later = np.minimum(np.searchsorted(times, times + window), len(times) - 1)
+    claimed, moved = (values[later] - values for values in (sums, trajectory.positions))
     period = (times[-1] - times[0]) / len(times)
-    slack = 0.02 + 8 * (samples.noise[0] + samples.noise[1] * np.sqrt(period * _WINDOW))
+    noise = samples.noise[0] + samples.noise[1] * np.sqrt(period * window)
+    slack = 0.02 + 0.01 * window + 8 * noise
     # Drivers filter their velocities, which then lag by a share of the motion nearby.
-    nearby = maximum_filter1d(np.abs(moved), 2 * round(2 * _WINDOW / period) + 1, axis=0)
+    nearby = maximum_filter1d(np.abs(moved), 2 * round(2 * window / period) + 1, axis=0)
     wrong = np.abs(claimed - moved) > slack + 0.45 * nearby
     factors = (claimed * moved).sum(axis=0) / (np.square(moved).sum(axis=0) + 1e-12)
     out_of_scale = (np.abs(moved).max(axis=0) > 3 * slack) & (np.abs(factors - 1) > 0.3)
-    wrong = (wrong | (out_of_scale & (np.abs(moved) > slack))) & measured
-    if samples.sheet.velocities_in_doubt and wrong.any():
-        return np.zeros_like(measured)
-    if found := _first(wrong):
-        row, joint = found
-        known = (text for f, text in _FACTORS.items() if abs(factors[joint] / f - 1) < 0.25)
-        cause = next(known, None) or (
-            f"add up to {claimed[found]:.3g} over the next {_WINDOW:g} s,"
-            f" but the position changes by {moved[found]:.3g}"
-        )
-        raise trajectory.complain(
-            row, f"the velocities in {samples.columns.velocities[joint]} {cause}"
-        )
-    return measured
+    if not (found := _first((wrong | (out_of_scale & (np.abs(moved) > slack))) & measured)):
+        return None
+    row, joint = found
+    known = (text for factor, text in _FACTORS.items() if abs(factors[joint] / factor - 1) < 0.25)
+    cause = next(known, None) or (
+        f"add up to {claimed[found]:.3g} over the next {window:.2g} s,"
+        f" but the position changes by {moved[found]:.3g}"
+    )
+    return row, f"the velocities in {samples.columns.velocities[joint]} {cause}"

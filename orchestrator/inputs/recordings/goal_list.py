@@ -15,8 +15,9 @@ _CHUNK = 5000
 _LEVER = 0.15
 
 NOT_THE_GOALS = (
-    "check the order of the files, the units, the joints' zeros and --setup,"
-    " or give --free-motion for logs that follow no goal list"
+    "check the order of the files, the units, the joints' zeros, and that `dataset goals` still"
+    " lists these postures for this description and --setup; or give --free-motion for logs that"
+    " follow no goal list"
 )
 
 
@@ -37,7 +38,11 @@ class GoalList:
     def of(robot: Robot, count: int) -> "GoalList":
         """At least the first `count` reaches."""
         goals = reaching_goals(count + 100, GOAL_SEED, robot.setup)
-        postures = np.vstack([robot.reach(part) for part in _chunks(goals)]) / robot.joint_scale
+        iterations = 20 if robot.setup.freedoms else 8
+        postures = (
+            np.vstack([robot.reach(part, None, iterations) for part in _chunks(goals)])
+            / robot.joint_scale
+        )
         tips = tips_of(robot, postures)
         size = float(np.linalg.norm(np.ptp(tips[:100, :3], axis=0)))
         return GoalList(robot, postures, tips, reaching_seconds(goals, robot.setup), size)
