@@ -14,14 +14,18 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from orchestrator.engine.cluster import connect
+from orchestrator.errors import BadInputError
 from orchestrator.store.steps import Store
 from orchestrator.transfer.results import Run
+from tests.cluster.own_method import save_own_method
 from tests.support import COMMAND, ROOT, free_port, kill_tree, orchestrate, urdf, wait_for
 
 RUN = "s3://runs/faults"
 GRID = [
     *("full-grid", "--preset", "smoke", "--robots", "panda,arm.urdf", "--delay-modes", "history"),
     *("--tasks", "follow_path:FollowPath", "--set", "train.ppo.steps=20000"),
+    *("--methods", "latent,mine:Mine", "--sources", "panda", "--name", "faults"),
 ]
 
 
@@ -80,13 +84,16 @@ def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("laptop")
     shutil.copy(ROOT / "examples" / "follow_path.py", folder)
     (folder / "arm.urdf").write_text(urdf())
+    save_own_method(folder)
     return folder
 
 
 @pytest.fixture(scope="module")
 def expected(project):
     assert orchestrate(*GRID, "--out", "alone", cwd=project).returncode == 0
-    return Run.open(project / "alone").results
+    results = Run.open(project / "alone").results
+    assert set(results["method"]) == {"latent", "mine:Mine"}
+    return results
 
 
 @pytest.fixture
@@ -147,6 +154,19 @@ def test_a_run_survives_every_fault_with_the_single_machine_table(expected, clus
               for entry in minio.client.list_objects_v2(Bucket="runs")["Contents"]]  # fmt: skip
     stored.append((cluster.project / "driver.log").read_bytes())
     assert not any(minio.SECRET.encode() in content for content in stored)
+
+
+def test_a_kuberay_head_with_no_workers_yet_is_joined(project, minio, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "test-token")
+    with Cluster(project) as cluster:
+        cluster.start("head", RAY_CLOUD_INSTANCE_ID="lab-head-x7k2p")
+        with connect(cluster.address, Store(RUN)) as scratch:
+            assert scratch.is_dir()
+        with (
+            pytest.raises(BadInputError, match="share no disk"),
+            connect(cluster.address, Store(project / "local")),
+        ):
+            pass
 
 
 @pytest.mark.slow

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tomllib
 
+import pandas as pd
 import pytest
 import yaml
 from packaging.requirements import Requirement
 
+from tests.cluster.own_method import save_own_method
 from tests.support import ROOT, require
 
 CONFIG = yaml.safe_load((ROOT / "cluster.yaml").read_text())
@@ -36,8 +38,11 @@ def send_to_node(home):
 def run_smoke(folder, command, env):
     (folder / "envs").mkdir(parents=True)
     (folder / "envs" / "__init__.py").write_text("raise ImportError('the wrong envs')")
-    assert "ball-catch, latent (time)" in run(command, *SMOKE.split(), cwd=folder, env=env)
-    assert (folder / "runs" / "default" / "report.html").exists()
+    save_own_method(folder)
+    run(command, *SMOKE.split(), "--methods", "latent,mine:Mine", cwd=folder, env=env)
+    results = pd.read_parquet(folder / "runs" / "default" / "results.parquet")
+    assert dict(results[["method", "status"]].values) == {"latent": "ok", "mine:Mine": "ok"}
+    assert "mine:Mine" in (folder / "runs" / "default" / "report.html").read_text()
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])

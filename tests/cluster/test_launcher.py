@@ -81,7 +81,6 @@ def test_nodes_launch_with_their_profiles_behind_the_group_and_terminate(config,
     with pytest.raises(AssertionError):
         AWSNodeProvider.bootstrap_config(config)
 
-
     (stack,) = account.client("cloudformation").describe_stacks()["Stacks"]
     text = (ROOT / "cluster.yaml").read_text()
     text = text.replace("sg-FROM-THE-STACK", stack["Outputs"][0]["OutputValue"])

@@ -75,3 +75,19 @@ def test_sigterm_during_start_up_exits_130_and_leaves_nothing(moment, tmp_path):
         assert driver.wait(timeout=120) == 130
         assert not any(map(alive, family))
         assert not any(Path(temporary).iterdir())
+
+
+def test_mujocos_warnings_leave_no_file(tmp_path):
+    script = """
+import mujoco
+from envs.simulation.batch import new_batch
+xml = "<mujoco><worldbody><body><freejoint/><geom size='1'/></body></worldbody></mujoco>"
+model = mujoco.MjModel.from_xml_string(xml)
+new_batch(model, 1)
+data = mujoco.MjData(model)
+data.qvel[:] = 1e30
+mujoco.mj_step(model, data)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert b"The simulation is unstable" in done.stderr
+    assert not any(tmp_path.iterdir())
