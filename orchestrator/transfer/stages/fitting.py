@@ -38,6 +38,7 @@ def join(settings: Fitting, context: StepContext) -> Output:
 def _fit(settings: Fitting, context: StepContext) -> Output:
     from orchestrator.store.weights import bases_bytes, load_bases
     from pipelines.alignment.align import align
+    from pipelines.alignment.true_error import true_error
 
     loader = Loader(context.store, scope=context)
     method, aligner = loader.load(METHOD, settings.bases), loader.load(ALIGNER, settings.aligner)
@@ -55,4 +56,5 @@ def _fit(settings: Fitting, context: StepContext) -> Output:
     files["latents.parquet"] = to_parquet(pd.concat(examples))
     if aligner.shared != "goals-and-times":
         files["pairing.parquet"] = to_parquet(aligned.pairs.origin)
-    return Output(files, aligned.figures)
+    error = true_error(robots, aligned.pairs.part(held_out=True))
+    return Output(files, aligned.figures | {"true_error_mm": 1000 * error})

@@ -1,0 +1,1 @@
+"""Which states of two robots correspond, found from logs that were never paired."""
