@@ -1,7 +1,7 @@
 """The part of a plan that trains one kind of module on a source and evaluates it on the targets."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from envs.episodes.delay import LONGEST_DELAY, delay_steps
 from orchestrator.engine.plan import Planned
@@ -9,7 +9,7 @@ from orchestrator.engine.stage import Stage
 from orchestrator.inputs.plugins.catalogue import Chosen
 from orchestrator.transfer.settings import Experiment
 from orchestrator.transfer.space_plan import BodyKeys, Variant
-from orchestrator.transfer.stages import evaluation, training
+from orchestrator.transfer.stages import evaluation, together, training
 from orchestrator.transfer.stages.training import DelayMode
 from orchestrator.transfer.step_inputs import OnRobot
 from pipelines.methods import Method
@@ -22,6 +22,14 @@ _TRAINING_COST, _PLAYING_COST = 1.2e-4, 6e-5
 def adapts(method: type[Method]) -> bool:
     """Whether a source's module only starts a target's, which is then always trained on."""
     return method.transplant is not Method.transplant
+
+
+class OtherPair(NamedTuple):
+    """A task on a robot, and the step that mounts the robot for it."""
+
+    task: Chosen
+    robot: str
+    mount: str
 
 
 class ModulePlan:
@@ -80,14 +88,60 @@ class ModulePlan:
                         )
                     self._cell(source, target, delay, "zero-shot", key)
                 if target != source and (self._experiment.finetune or adapted):
-                    tuned = {"module": self._finetuning(module, body, longest, pair)}
-                    checks = self._experiment.finetuning.validation_episodes
-                    for delay in delays:
-                        label = f"{pair}, fine-tuned"
-                        key = self._evaluation(body, tuned, delay, longest, checks, label)
-                        self._cell(source, target, delay, "fine-tuned", key)
+                    tuned = self._finetuning(module, body, longest, pair, (bodies[source], trained))
+                    self._tuned_cells(source, target, body, tuned, longest, delays)
                 if self._experiment.studies.along_training and module == trained:
                     self._along_training(source, target, body, trained)
+
+    def add_unseen(self, target: str, body: BodyKeys, others: list[OtherPair]) -> None:
+        """Train on `others`, and add the cells of this task on `target`, a pair not among them."""
+        source, tasks, robots = self._method.name, [self._task.name], [target]
+        tasks += dict.fromkeys(pair.task.name for pair in others)
+        robots += dict.fromkeys(pair.robot for pair in others)
+        inputs = {f"robot_{place}": pair.mount for place, pair in enumerate(others)}
+        for longest, delays in self._training_ranges().items():
+            worlds = tuple(
+                together.OtherWorld(
+                    task=pair.task.plugin,
+                    task_number=tasks.index(pair.task.name),
+                    robot_number=robots.index(pair.robot),
+                    longest_delay=longest and delay_steps(pair.task.loaded.delay_range),
+                )
+                for pair in others
+            )
+            settings = together.Together(
+                **self._on(body),
+                others=worlds,
+                delay_mode=self._mode,
+                longest_delay=longest,
+                train=self._experiment.train,
+            )
+            cost = len(others) * self._train.ppo.steps * _TRAINING_COST
+            label, pair = f"all but {target}", f"{source} → {target}"
+            module = self._add(together.train_together, settings, body, inputs, label, cost)
+            fitted = BodyKeys(body.bases, together.SIDE, body.inputs | {"bases": module})
+            for delay in delays:
+                label = f"{pair}, zero-shot"
+                key = self._evaluation(fitted, {"module": module}, delay, longest, 0, label)
+                self._cell(source, target, delay, "zero-shot", key)
+            if self._experiment.finetune:
+                tuned = self._finetuning(module, fitted, longest, pair)
+                self._tuned_cells(source, target, fitted, tuned, longest, delays)
+
+    def _tuned_cells(
+        self,
+        source: str,
+        target: str,
+        body: BodyKeys,
+        tuned: str,
+        longest: int,
+        delays: list[float],
+    ) -> None:
+        checks = self._experiment.finetuning.validation_episodes
+        for delay in delays:
+            label = f"{source} → {target}, fine-tuned"
+            key = self._evaluation(body, {"module": tuned}, delay, longest, checks, label)
+            self._cell(source, target, delay, "fine-tuned", key)
 
     def _training_ranges(self) -> dict[int, list[float]]:
         """The delays to evaluate, by the longest delay, in steps, that their module trains on.
@@ -143,18 +197,31 @@ class ModulePlan:
         steps = min(train.ppo.steps, 2 * train.settling_steps if train.settled_at else math.inf)
         return self._add(training.train, settings, body, {}, source, steps * _TRAINING_COST)
 
-    def _finetuning(self, module: str, body: BodyKeys, longest: int, label: str) -> str:
+    def _finetuning(
+        self,
+        module: str,
+        body: BodyKeys,
+        longest: int,
+        label: str,
+        source: tuple[BodyKeys, str] | None = None,
+    ) -> str:
+        """`source` is its body and its module, which guide a method that asks for that."""
         method, experiment = self._method, self._experiment
+        inputs, guide_side = {"module": module}, None
+        if source and type(method.loaded).guidance is not Method.guidance:
+            guide_side, guide = source[0].side, source[0].inputs | {"module": source[1]}
+            inputs |= {training.GUIDE + role: key for role, key in guide.items()}
         settings = training.Finetuning(
             **self._on(body),
             method=method.plugin,
             longest_delay=longest,
             ppo=self._train.ppo,
             finetuning=method.loaded.finetuning(experiment.finetuning, experiment.train),
+            guide_side=guide_side,
         )
         share = 1 if adapts(type(method.loaded)) else 0.1
         cost = share * settings.finetuning.steps * _TRAINING_COST
-        return self._add(training.finetune, settings, body, {"module": module}, label, cost)
+        return self._add(training.finetune, settings, body, inputs, label, cost)
 
     def _evaluation(
         self,

@@ -13,12 +13,25 @@ from orchestrator.inputs.plugins.catalogue import Catalogue, Chosen, Found
 from orchestrator.inputs.plugins.plugin import ALIGNER, METHOD, TASK, Kind
 from orchestrator.inputs.roster import GridRobot
 from orchestrator.runs.planning import Planner
-from orchestrator.transfer.module_plan import ModulePlan, adapts
+from orchestrator.transfer.module_plan import ModulePlan, OtherPair, adapts
 from orchestrator.transfer.settings import PRESETS, Experiment
 from orchestrator.transfer.space_plan import SpacePlan, Variant
 
 #: The setting that lists each kind of plug-in.
 _LISTS = {TASK: "tasks", METHOD: "methods", ALIGNER: "align"}
+#: The kinds of method that have no one source, and give their own name in its place.
+_NAMELESS = ("tool", "others")
+#: What a method needs, by its `needs`, and what an aligner does, by its `shared`.
+_DATA_NEEDED = {
+    "kinematics": "a kinematic model of each robot",
+    "nothing": "training on the target",
+    "recordings": "recordings of each robot",
+}
+_LOGS_NEEDED = {
+    "goals-and-times": "reaches to the same goals, at the same pace",
+    "goals": "reaches to the same goals",
+    "nothing": "unpaired logs of each robot",
+}
 
 
 class Plan(Planner):
@@ -50,7 +63,9 @@ class Plan(Planner):
         self._methods = self._found(METHOD, settings.methods)
         self._aligners = self._found(ALIGNER, settings.align)
         for method in self._methods:
-            if method.plugin_class.trained_on == "tool" and plain(method.name) in map(plain, names):
+            if method.plugin_class.trained_on in _NAMELESS and plain(method.name) in map(
+                plain, names
+            ):
                 raise BadInputError(
                     f"{method.name} names a method's source, so no robot can use it"
                 )
@@ -63,8 +78,8 @@ class Plan(Planner):
     def size(self) -> int:
         experiment, robots, pairs = self.experiment, len(self.robots), 0
         for method in (found.plugin_class for found in self._methods):
-            sources = {"source": len(self._sources), "target": robots, "tool": 1}[method.trained_on]
-            others = {"source": robots - 1, "target": 0, "tool": robots}[method.trained_on]
+            sources = {"source": len(self._sources), "target": robots}.get(method.trained_on, 1)
+            others = {"source": robots - 1, "target": 0}.get(method.trained_on, robots)
             stages = 1 + (experiment.finetune or adapts(method))
             alignments = len(self._aligners) if method.needs == "recordings" else 1
             pairs += alignments * sources * (1 + others * stages)
@@ -82,7 +97,42 @@ class Plan(Planner):
         for seed, task, variant, mode in product(seeds, tasks, variants, experiment.delay_modes):
             modules = ModulePlan(self.plan, experiment, task, variant, mode, seed)
             space = setup.turning(task.loaded.freedoms)
-            self._plan_modules(modules, able[task.name], variant, seed, space)
+            if variant.method.loaded.trained_on != "others":
+                self._plan_modules(modules, able[task.name], variant, seed, space)
+                continue
+            for target in able[task.name]:
+                if others := self._other_pairs(task, target, variant, tasks, able):
+                    body = self._spaces.body(target, variant, seed, space)
+                    modules.add_unseen(target.name, body, others)
+
+    def _other_pairs(
+        self,
+        task: Chosen,
+        target: GridRobot,
+        variant: Variant,
+        tasks: list[Chosen],
+        able: dict[str, list[GridRobot]],
+    ) -> list[OtherPair]:
+        """Every task on the sources and on `target`, but `task` on `target`. None, with a note, if
+        that leaves either of the two untrained.
+        """
+        setup = SETUPS[self.experiment.setup]
+        pairs = [
+            (other, robot)
+            for other in tasks
+            for robot in able[other.name]
+            if (robot.name in self._sources if robot != target else other.name != task.name)
+        ]
+        if task.name in (t.name for t, _ in pairs) and target in (robot for _, robot in pairs):
+            return [
+                OtherPair(t, robot.name, self.fleet.mount(robot, setup.turning(t.loaded.freedoms)))
+                for t, robot in pairs
+            ]
+        self.plan.note(
+            f"{variant} leaves out {task.name} on {target.name}: it needs that task on another"
+            " source, and another task on that robot"
+        )
+        return []
 
     def _chosen(self, found: Found, experiment: Experiment | None = None) -> Chosen:
         return self.catalogue.choose(found, found.settings_in(experiment or self.experiment))
@@ -107,9 +157,13 @@ class Plan(Planner):
     def _describe(self, variants: list[Variant]) -> None:
         """Keep what the tables and the pictures need to know besides the cells."""
         details = self.plan.details
-        for method, _, _ in variants:
-            traits = {"trained_on": method.loaded.trained_on, "needs": method.loaded.needs}
+        for method, _, aligner in variants:
+            needs = method.loaded.data_needed or _DATA_NEEDED[method.loaded.needs]
+            traits = {"trained_on": method.loaded.trained_on, "needs": needs}
             details.setdefault("methods", {})[method.name] = traits
+            if aligner:
+                needs = aligner.loaded.data_needed or _LOGS_NEEDED[aligner.loaded.shared]
+                details.setdefault("alignments", {})[aligner.name] = {"needs": needs}
         for robot in self.robots:
             details.setdefault("meshes", {})[robot.name] = [m.model_dump() for m in robot.meshes]
             colours = robot.arm.model_dump(include={"colour", "joint_colour"})

@@ -32,10 +32,12 @@ class OnRobot(Data):
 
 
 class StepInputs:
-    """Each attribute is loaded when it is first asked for."""
+    """Each attribute is loaded when it is first asked for. `prefix` begins the inputs' names."""
 
-    def __init__(self, context: StepContext, step: OnRobot, loader: Loader | None = None) -> None:
-        self._context, self._step = context, step
+    def __init__(
+        self, context: StepContext, step: OnRobot, loader: Loader | None = None, prefix: str = ""
+    ) -> None:
+        self._context, self._step, self._prefix = context, step, prefix
         self.loader = loader or Loader(context.store, scope=context)
         #: All of the step's settings.
         self.settings: dict[str, Any] = step.model_dump()
@@ -66,11 +68,11 @@ class StepInputs:
 
     @cached_property
     def task(self) -> type[Task]:
-        return self.loader.load(TASK, self._step.task)
+        return self.loader.load(TASK, self._step.task).in_setup(self.robot.setup)
 
     @cached_property
     def robot(self) -> Robot:
-        return mounted_robot(self._context)
+        return mounted_robot(self._context, f"{self._prefix}robot")
 
     @cached_property
     def body(self) -> "Body":
@@ -80,14 +82,16 @@ class StepInputs:
         method = self.loader.load(METHOD, self._step.bases)
         if not self._step.side:
             return Body(self.robot, method.bases(self.robot))
-        state, _ = load_bases(self._context.read("bases", f"{self._step.side}.safetensors"))
+        state, _ = load_bases(
+            self._context.read(f"{self._prefix}bases", f"{self._step.side}.safetensors")
+        )
         return Body(self.robot, method.restore(self.robot, state))
 
     @cached_property
     def trained(self) -> "Trained":
         from orchestrator.store.weights import load_trained
 
-        return load_trained(self._context.read("module", "module.safetensors"))
+        return load_trained(self._context.read(f"{self._prefix}module", "module.safetensors"))
 
     @property
     def policy(self) -> "Policy":

@@ -30,6 +30,8 @@ class Aligner(Pluggable):
 
     #: What the robots' recordings share: `goals-and-times`, `goals` alone, or `nothing`.
     shared: ClassVar[Literal["goals-and-times", "goals", "nothing"]] = "goals-and-times"
+    #: What it needs in words, for the `methods` table, where the usual ones will not do.
+    data_needed: ClassVar[str | None] = None
     #: Whether `pair` trains VAEs, and so depends on the `bases` settings.
     trains_vaes: ClassVar[bool] = False
     #: A guess at the seconds that it adds to a fit, for the time remaining.

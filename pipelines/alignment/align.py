@@ -64,7 +64,8 @@ def align(
         method.restore(robots[0], (bases[0] if reference is None else reference).state_dict()),
         method.restore(robots[1], bases[1].state_dict()),
     ]
-    shared = list(map(_shared_states, stored, states))
+    with torch.no_grad():
+        shared = list(map(method.shared_state, stored, states))
     for fitted, kept, part in zip(bases, stored, states, strict=True):
         if not torch.allclose(_behaviour(fitted, part), _behaviour(kept, part), atol=1e-5):
             raise ValueError(
@@ -77,15 +78,10 @@ def align(
 
 
 @torch.no_grad()
-def _shared_states(bases: Bases, states: Tensor) -> Tensor:
-    position, velocity = states.chunk(2, dim=1)
-    return bases.eval().input_base(position, velocity)
-
-
-@torch.no_grad()
 def _behaviour(bases: Bases, states: Tensor) -> Tensor:
     """The shared states, and the joint velocities for one command."""
-    centre, scale = bases.command_range()
+    position, velocity = states.chunk(2, dim=1)
+    centre, scale = bases.eval().command_range()
     command = (centre + scale).expand(len(states), -1)
-    velocities = bases.output_base(command, states[:, : states.shape[1] // 2])
-    return torch.cat([_shared_states(bases, states), velocities], dim=1)
+    seen = bases.input_base(position, velocity)
+    return torch.cat([seen, bases.output_base(command, position)], dim=1)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from pipelines.alignment.recorded import Recorded
     from pipelines.body import Body
     from pipelines.training.settings import FinetuneSettings, TrainSettings
+    from pipelines.training.together import Lesson
+    from pipelines.training.trained import Trained
     from rllib_models.bases.interface import Bases
     from rllib_models.policy.task_module import TaskModule
 
@@ -29,8 +31,11 @@ class Method(Pluggable, ABC):
 
     #: What it must have of each robot. Only with `recordings` is `fit` called.
     needs: ClassVar[Literal["recordings", "kinematics", "nothing"]] = "recordings"
-    #: Where its modules train: on each source, on each target, or once on a free-flying tool.
-    trained_on: ClassVar[Literal["source", "target", "tool"]] = "source"
+    #: That in words, for the `methods` table, where the usual ones will not do.
+    data_needed: ClassVar[str | None] = None
+    #: Where its modules train: on each source, on each target, once on a free-flying tool, or with
+    #: `train_together` on all the other pairs of a robot and a task.
+    trained_on: ClassVar[Literal["source", "target", "tool", "others"]] = "source"
     #: A built-in method that has the same bases, and so the same modules.
     shares_modules_with: ClassVar[str | None] = None
     #: How often `fit` is tried, each time on new bases, while it raises `PoorFitError`.
@@ -48,6 +53,10 @@ class Method(Pluggable, ABC):
         Unless `data.founding`, `first` is the first founder's finished bases and must not change.
         """
         raise NotImplementedError(f"{type(self).__name__} needs recordings, so it must define fit")
+
+    def shared_state(self, bases: Any, states: Tensor) -> Tensor:
+        """What `fit` makes agree between robots, for states (N, 2 * joints). For the report."""
+        return bases.input_base(*states.chunk(2, dim=1))
 
     def restore(self, robot: Robot, state: dict[str, Tensor]) -> Bases:
         """A robot's frozen bases, from their `state_dict`. A buffer takes the shape that it had."""
@@ -76,3 +85,15 @@ class Method(Pluggable, ABC):
 
     def freeze(self, module: TaskModule) -> None:
         """Fix whatever fine-tuning must not change, with `requires_grad_(False)`."""
+
+    def guidance(self, bases: list[Any], states: list[Tensor]) -> Tensor:
+        """What fine-tuning adds to each episode's reward, shape (episodes,).
+
+        If a method overrides this, the source plays the target's episodes in step with it. Both
+        lists hold the source's and then the target's; a state is positions, then velocities.
+        """
+        raise NotImplementedError
+
+    def train_together(self, lesson: Lesson) -> tuple[Bases, Trained]:
+        """The bases and the module for `lesson.tested`, from training on `lesson.others` alone."""
+        raise NotImplementedError(f"{type(self).__name__} must define train_together")

@@ -1,5 +1,7 @@
 """The stages that make task modules: on a source, and from there for a target."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from orchestrator.engine.stage import StepContext, stage
@@ -10,6 +12,7 @@ from pipelines.training.settings import FinetuneSettings, TrainSettings
 from rllib_models.settings import PpoSettings
 
 DelayMode = Literal["unaware", "aware", "history"]
+GUIDE = "guide_"
 
 
 class Training(OnRobot):
@@ -61,15 +64,26 @@ class Finetuning(OnRobot):
     longest_delay: int
     ppo: PpoSettings
     finetuning: FinetuneSettings
+    #: For a method with `guidance`, the source's `side`. Its inputs begin with `GUIDE`.
+    guide_side: str | None = None
 
 
 @stage("finetune", trial=True)
 def finetune(settings: Finetuning, context: StepContext) -> Output:
+    from envs.episodes.delay import Delayed
+    from envs.episodes.environment import Environment
+    from pipelines.training.guided import Guide, Guided
     from pipelines.training.train import finetune
 
     given = StepInputs(context, settings)
-    module = given.trained.module
-    given.loader.load(METHOD, settings.method).freeze(module)
+    method, module = given.loader.load(METHOD, settings.method), given.trained.module
+    method.freeze(module)
+    wrap: Callable[[Environment], Delayed] = Delayed
+    if settings.guide_side is not None:
+        on_source = settings.model_copy(update={"side": settings.guide_side})
+        source = StepInputs(context, on_source, given.loader, GUIDE)
+        reward = partial(method.guidance, [source.body.bases, given.body.bases])
+        wrap = partial(Guided, guide=Guide(source.body, source.trained.module, reward))
     trained = finetune(
         given.task,
         module,
@@ -79,6 +93,7 @@ def finetune(settings: Finetuning, context: StepContext) -> Output:
         settings.finetuning,
         settings.seed,
         context.checkpoints,
+        wrap,
     )
     trained.snapshots[0] = module.state_dict()
     train_steps = context.manifests["module"].figures["train_steps"]
