@@ -24,7 +24,8 @@ from rllib_models.bases.robot_module import RobotModule
 from rllib_models.networks import RunningMoments
 from rllib_models.policy.policy import new_task_module
 from rllib_models.policy.task_module import DelayMode, TaskModule
-from rllib_models.ppo.actor_critic import VALUE_WEIGHT, Minibatch, log_probability
+from rllib_models.ppo.actor_critic import Minibatch, log_probability
+from rllib_models.ppo.gradient import VALUE_WEIGHT
 from rllib_models.ppo.sampler import TaskTraining
 
 

@@ -124,7 +124,7 @@ def match_clouds(
         comparison.separation(carry(test[0], comparison.refine(*fit, best)[0]), test[1])[0]
         for fit, test in (halves, halves[::-1])
     ]
-    mismatch = float(np.sqrt(max(0, np.mean(held_out))))
+    mismatch = float(np.sqrt(np.maximum(0, np.mean(held_out))))
     rivals = [affine for affine in ranked if distance_between(affine, best) > _DIFFERENT]
     # Each map has as many free numbers, so all the points may serve to compare them.
     (misfit, variance), *others = (
