@@ -64,6 +64,7 @@ MISTAKES = {
     r"row 10: elbow_joint.velocity is 'nan'": lambda t: changed(t, f"{ELBOW}.velocity", "nan"),
     r"row 10: trajectory is '#REF!'": lambda t: changed(t, "trajectory", "#REF!"),
     r"row 10: time runs backwards": lambda t: changed(t, "time_s", 0.01),
+    r"row 3: time stands still": lambda t: t.assign(time_s=1.7e9),
     r"row 3: time jumps by 25 s": lambda t: t.assign(time_s=t["time_s"] * 1000),
     r"row 2: .* look like degrees; give": lambda t: t.assign(**np.degrees(t.iloc[:, 2:])),
     r"row \d+: reach 6 stands where 5 should.*--leave-out 5`": lambda t: t[t["trajectory"] != 5],

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from envs.robots.real_base import base_pose
 from envs.robots.robot import Robot
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.datasets import MOST_REACHES
@@ -35,8 +36,8 @@ def read_anchors(path: Path, robot: Robot, layout: Layout) -> np.ndarray:
     postures -= TURN * np.round((postures - home_of(robot)) / TURN) * turns_freely(robot.arm)
     if set(_TIP) <= set(sheet.cells):
         in_base = np.column_stack([sheet.numbers(column) for column in _TIP])
-        in_arm = robot.arm.base.rotation.apply(robot.scale * in_base) + robot.arm.base.xyz
-        tips = robot.mount.rotation.apply(in_arm) + robot.mount.xyz
+        position, rotation = base_pose(robot)
+        tips = rotation.apply(robot.scale * in_base) + position
     elif numbered := reach_column(sheet):
         numbers = sheet.numbers(numbered)
         if (bad := (numbers % 1 != 0) | (numbers < -1) | (numbers >= MOST_REACHES)).any():

@@ -5,7 +5,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.ndimage import maximum_filter1d, median_filter
 
 from orchestrator.inputs.recordings.samples import LONGEST_GAP, OVERSHOOT, turns_freely
-from orchestrator.inputs.recordings.trajectories import Trajectory
+from orchestrator.inputs.recordings.trajectories import FEWEST_SAMPLES, Trajectory
 
 #: In radians or metres: more than the coarsest encoder's step.
 _SLACK = 0.05
@@ -35,6 +35,8 @@ def check_clock(trajectory: Trajectory, pauses: bool = False) -> None:
     steps = np.diff(trajectory.times)
     if (steps < 0).any():
         raise trajectory.complain(int(np.argmax(steps < 0)) + 1, "time runs backwards")
+    if len(steps) >= FEWEST_SAMPLES and not steps.any():
+        raise trajectory.complain(1, "time stands still; the clock may have lost its last digits")
     gaps = steps > LONGEST_GAP
     always = gaps.sum() > (steps > 0).sum() / 2
     if always or (gaps.any() and not pauses):
