@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +20,7 @@ class Cost(NamedTuple):
     cpu_s: float
     #: The peak of its own process, without Ray's workers.
     driver_mb: float
+    output: str
 
 
 def timed(
@@ -29,12 +29,12 @@ def timed(
     """Ray does not pass its workers' CPU time up, so that is read while they live."""
     pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
     start, others = time.perf_counter(), {}
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryFile("w+") as output:
         driver = psutil.Popen(
             [*pinned, *command],
             cwd=cwd,
             env=os.environ | variables,
-            stdout=subprocess.DEVNULL,
+            stdout=output,
             stderr=log,
         )
         peak, polls = 0, 0
@@ -47,7 +47,8 @@ def timed(
                     with contextlib.suppress(psutil.Error):
                         others[process.pid] = sum(process.cpu_times()[:2])
         cpu = sum(driver.cpu_times()[:2]) + sum(others.values())
-        cost = Cost(time.perf_counter() - start, cpu, peak / 1024)
+        output.seek(0)
+        cost = Cost(time.perf_counter() - start, cpu, peak / 1024, output.read())
         if driver.wait():
             log.seek(0)
             raise RuntimeError(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")

@@ -1,14 +1,14 @@
-"""Stock RLlib and Stable-Baselines3 on our environment, set up as their own manuals advise."""
+"""Stock RLlib, Stable-Baselines3 and SBX on our environment, set up as their own manuals advise."""
 
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
-import torch
 from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from libraries import ppo_of
 
 from envs.episodes.environment import Environment, Sensed
 from envs.robots.arm import builtin_arm
@@ -119,9 +119,8 @@ def rllib_stock(ppo: PpoSettings, module: ModuleSettings, batched: bool) -> Call
 
 
 def stable_baselines(
-    ppo: PpoSettings, module: ModuleSettings, batched: bool
+    ppo: PpoSettings, module: ModuleSettings, batched: bool, jax: bool = False
 ) -> Callable[[], object]:
-    from stable_baselines3 import PPO
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -139,14 +138,15 @@ def stable_baselines(
             observations, rewards, ended = self._inner.step(self.actions)
             return self.reset() if ended[0] else observations, rewards, ended, [{}] * count
 
-    model = PPO(
+    algorithm, silu = ppo_of(jax)
+    model = algorithm(
         "MlpPolicy",
         Batched() if batched else DummyVecEnv([_Single] * count),
         learning_rate=ppo.learning_rate,
         n_steps=TASK.steps,
         batch_size=ppo.minibatch_size,
         n_epochs=ppo.epochs,
-        policy_kwargs={"net_arch": list(module.hidden), "activation_fn": torch.nn.SiLU},
+        policy_kwargs={"net_arch": list(module.hidden), "activation_fn": silu},
         device="cpu",
     )
     model.set_logger(Logger(None, []))

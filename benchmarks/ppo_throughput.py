@@ -1,4 +1,4 @@
-"""PPO's control steps per second on one core: ours, stock RLlib's and Stable-Baselines3's.
+"""PPO's control steps per CPU second on one core: ours, stock RLlib's, Stable-Baselines3's and SBX's.
 
     python benchmarks/ppo_throughput.py [--json] [--only ours,rllib_stock]
 
@@ -6,12 +6,14 @@ All learn peg insertion on the Panda in joint space, with the same network, batc
 minibatch. The learning rate is almost zero, so that all of them simulate the same kind of motion.
 `rllib_stock` gets the batched environment too, as a native vector environment, and
 `rllib_unbatched` one Gymnasium environment for each episode, as `sb3` does. `limit` is what the
-environment and bare float32 updates would allow with nothing between them.
+environment and bare torch updates would allow with nothing between them.
 """
 
 import os
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+if hasattr(os, "sched_setaffinity"):  # JAX starts a thread for each core that it may use.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 import argparse
 import json
@@ -81,6 +83,7 @@ CONTENDERS = {
     "rllib_unbatched": partial(rllib_stock, PPO, MODULE, batched=False),
     "sb3": partial(stable_baselines, PPO, MODULE, batched=False),
     "sb3_batched": partial(stable_baselines, PPO, MODULE, batched=True),
+    "sbx": partial(stable_baselines, PPO, MODULE, batched=True, jax=True),
     "limit": limit,
 }
 
@@ -98,9 +101,9 @@ def main() -> None:
         # They take turns, so a slow spell of the machine falls on all alike. Round 0 warms up.
         for _ in range(options.rounds + 1):
             for name, iteration in iterations.items():
-                start = time.perf_counter()
+                start = time.process_time()
                 iteration()
-                rates[name].append(PPO.batch_size / (time.perf_counter() - start))
+                rates[name].append(PPO.batch_size / (time.process_time() - start))
     medians = {name: round(statistics.median(values[1:])) for name, values in rates.items()}
     lines = (f"{name:12} {rate:7,} steps/s" for name, rate in medians.items())
     print(json.dumps(medians) if options.json else "\n".join(lines))

@@ -40,7 +40,7 @@ def measure(arguments: str, size: int) -> str:
             subprocess.check_call(
                 [sys.executable, RECORDER, "ur10", "reaches.csv", str(size)], cwd=folder
             )
-        seconds, _, driver_mb = timed([ORCHESTRATE, *arguments.format(size).split()], folder)
+        seconds, _, driver_mb, _ = timed([ORCHESTRATE, *arguments.format(size).split()], folder)
         text = f"{size:,}: {seconds:.1f} s, driver {driver_mb:.0f} MB"
         if (steps := Path(folder, "run", "steps.parquet")).exists():
             costs = pd.read_parquet(steps)

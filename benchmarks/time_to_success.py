@@ -1,10 +1,10 @@
-"""Seconds from a new process to 95% success: ours, and Stable-Baselines3 on the same environment.
+"""Seconds from a new process to 95% success: ours, Stable-Baselines3's and SBX's.
 
-    python benchmarks/time_to_success.py [--seeds 3]
+    python benchmarks/time_to_success.py [--seeds 5] [--seed 0]
 
-Both learn the ball catch on the Panda in joint space, on one core, with the `standard` preset's
-features, rewards, network, normalisation and PPO settings. Each stops at the first validation check
-that reaches 95%. Imports count, and so does starting Ray.
+All learn the ball catch on the Panda in joint space, on the same environment, with the `standard`
+preset's features, rewards, network, normalisation and PPO settings. Each stops at the first
+validation check that reaches 95%. Imports count, and so do starting Ray and JAX's compilation.
 """
 
 import os
@@ -13,13 +13,14 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 import argparse
 import logging
-import subprocess
 import sys
-import time
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from commands import timed
+from libraries import ppo_of
 
 from envs.episodes.delay import Delayed, Observation
 from envs.episodes.environment import Environment
@@ -44,10 +45,9 @@ def ours(seed: int) -> int | None:
     return train(TASK, BODY, "unaware", 0, SETTINGS, seed).steps_to(GOAL)
 
 
-def sb3_batched(seed: int) -> int | None:
+def stable_baselines(seed: int, jax: bool) -> int | None:
     from gymnasium import Env
     from gymnasium.spaces import Box
-    from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
     ppo, rng = SETTINGS.ppo, np.random.default_rng(seed)
@@ -86,8 +86,9 @@ def sb3_batched(seed: int) -> int | None:
             return seen, rewards, np.full(count, ended), [{}] * count
 
     normalised = VecNormalize(Batched(), gamma=ppo.gamma)
-    networks = {"net_arch": list(SETTINGS.module.hidden), "activation_fn": torch.nn.SiLU}
-    model = PPO(
+    algorithm, silu = ppo_of(jax)
+    networks = {"net_arch": list(SETTINGS.module.hidden), "activation_fn": silu}
+    model = algorithm(
         "MlpPolicy",
         normalised,
         learning_rate=lambda remaining: ppo.learning_rate * remaining,
@@ -122,21 +123,29 @@ def sb3_batched(seed: int) -> int | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
-    options, contenders = parser.parse_args(), {"ours": ours, "sb3_batched": sb3_batched}
+    options = parser.parse_args()
+    contenders = {
+        "ours": ours,
+        "sb3_batched": partial(stable_baselines, jax=False),
+        "sbx": partial(stable_baselines, jax=True),
+    }
     if options.one:
         logging.disable(logging.WARNING)
         print(contenders[options.one[0]](int(options.one[1])) or "not within the budget of")
         return
-    for seed in range(options.seeds):
+    totals = {name: np.zeros(2) for name in contenders}
+    for seed in range(options.seed, options.seed + options.seeds):
         for name in contenders:
-            start, command = (
-                time.perf_counter(),
-                [sys.executable, __file__, "--one", name, str(seed)],
-            )
-            steps = subprocess.check_output(command, text=True).splitlines()[-1]
-            print(f"seed {seed}, {name}: {time.perf_counter() - start:.1f} s, {steps} steps")
+            wall, cpu, _, output = timed([sys.executable, __file__, "--one", name, str(seed)])
+            totals[name] += wall, cpu
+            steps = output.splitlines()[-1]
+            print(f"seed {seed}, {name}: {wall:.1f} s, {cpu:.1f} CPU s, {steps} steps", flush=True)
+    for name, total in totals.items():
+        (wall, cpu), (ratio, cpu_ratio) = total / options.seeds, total / totals["ours"]
+        print(f"{name}: {wall:.1f} s ({ratio:.2f} of ours), {cpu:.1f} CPU s ({cpu_ratio:.2f})")
 
 
 if __name__ == "__main__":

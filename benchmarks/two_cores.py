@@ -19,7 +19,7 @@ from orchestrator.api import load_results
 
 
 def grid(out: Path, cores: list[int], options: list[str]) -> float:
-    seconds, _, driver_mb = timed(
+    seconds, _, driver_mb, _ = timed(
         [ORCHESTRATE, "full-grid", *options, "--out", str(out)], cores=cores
     )
     steps = pd.read_parquet(out / "steps.parquet")

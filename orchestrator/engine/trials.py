@@ -39,7 +39,7 @@ def lost(error: object) -> Outcome:
     details, tries = str(error), f"{RETRIES + 1} tries"
     if "low on memory" in details:
         cause = f"it ran out of memory in {tries}; give it more memory, or fewer cores to share it"
-    elif "SIGKILL by OOM killer" in details:
+    elif "worker died unexpectedly" in details or "OOM kill" in details:
         cause = f"its worker was killed in {tries}, as happens when it runs out of memory"
     else:
         cause = f"its worker was lost in {tries}"
