@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from envs.approach import Approach
 from envs.data import Data
 from envs.simulation.physics import TIMESTEP, Simulation
 from envs.workspace import HIGH, LOW, SETUPS, THESIS, Freedom, Setup
@@ -57,6 +58,8 @@ class Task(ABC):
     #: The parts of `observe` that are measured positions, each with its unit in metres. By default,
     #: those of three floats. `evaluation.sensor_noise` reaches these and their `NAME_velocity`.
     lengths: ClassVar[dict[str, float] | None] = None
+    #: Where the tool must slow down or come to rest. A policy keeps to these limits on its speed.
+    approaches: ClassVar[tuple[Approach, ...]] = ()
     #: The delays that a grid evaluates unless told otherwise, in seconds.
     delays: ClassVar[tuple[float, ...]] = (0.0, 0.1, 0.3)
     #: The longest delay that delay-aware modules train on, in seconds.

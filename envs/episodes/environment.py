@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from envs.approach import LONGEST_SERVO_LAG
 from envs.episodes.drive import Drive
 from envs.episodes.imperfections import IDEAL, Imperfections
 from envs.episodes.sensors import Sensors
@@ -29,8 +30,9 @@ class Environment:
 
     `servo_spread` makes each episode's servos imperfect in their own way, so that a module trained
     on them cannot rely on one arm's response: they lag or lead by up to that share of a control
-    period, and their gain is off by up to half of it. `imperfections` change what is sensed and
-    how the arm moves; rewards and success are always judged on the true state. With
+    period, and their gain is off by up to half of it. Where a task has approaches, the thesis
+    set-up's velocity servos also lag as position servos do. `imperfections` change what is sensed
+    and how the arm moves; rewards and success are always judged on the true state. With
     `vary_latency`, each episode draws its latency evenly from 0 to theirs.
 
     At true size, commands are held to the joints' acceleration limits. An episode in which the arm
@@ -80,6 +82,9 @@ class Environment:
         self.task.reset(rng)
         self.simulation.refresh()
         self.servo_lag, gain = self._servo_spread * rng.uniform(-1, 1, (2, self.count, 1))
+        if self._servo_spread and self.task.approaches and not self.robot.setup.true_size:
+            extra = max(LONGEST_SERVO_LAG - self._servo_spread, 0)
+            self.servo_lag += extra * (1 + self.servo_lag / self._servo_spread) / 2
         self._gain = 1 + gain / 2
         self._command = np.zeros((self.count, self.robot.arm.dof))
         flaws = self._imperfections

@@ -38,6 +38,7 @@ class Gutter(Task):
 
     steps = 100
     offsets = (("goal", "ball"),)
+    lengths = {"ball": LENGTH, "tool": 1.0}
     delays = (0.0, 0.3, 0.5, 0.7)
     # A module is at its worst at the end of its range, so the range runs on past 0.7 s.
     delay_range = 1.0

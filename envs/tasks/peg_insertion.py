@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from envs.approach import Approach
 from envs.simulation.physics import TIMESTEP, Simulation
 from envs.task import Task, closeness, norm, towards
 from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
@@ -13,6 +14,8 @@ TOLERANCE = 0.01
 
 #: From this sine of its tilt on, the peg can touch two opposite walls.
 _WEDGING_TILT = 2 * (HOLE_HALF_WIDTH - PEG_RADIUS) / DEPTH
+#: Seconds by which a driver's position target may run ahead of the tool.
+_LOOK_AHEAD = 0.25
 _BLOCK_HALF_WIDTH = 0.08
 _LOW = np.array([-0.08, -0.25, 0.05])
 _HIGH = np.array([0.08, 0.25, 0.11])
@@ -38,6 +41,7 @@ class PegInsertion(Task):
 
     steps = 40
     offsets = (("hole", "tool"),)
+    approaches = (Approach("tool", "hole", stop=0.008, rate=2.0),)
     tool = f"""
       <geom name="peg" class="solid" type="capsule" size="{PEG_RADIUS}" mass="0.2"
             fromto="0 0 {-TOOL_LENGTH} 0 0 {-PEG_RADIUS}" rgba="0.84 0.37 0.0 1"/>"""
@@ -51,6 +55,7 @@ class PegInsertion(Task):
     def reset(self, rng: np.random.Generator) -> None:
         self.hole[:] = rng.uniform(_LOW, _HIGH, (self.count, 3))
         self._scraped = np.zeros(self.count, dtype=bool)
+        self._commanded = np.zeros((self.count, 3))
 
     def _aside_and_above(self) -> tuple[np.ndarray, np.ndarray]:
         """The tip's distance from the hole's axis, and its height over the hole's bottom."""
@@ -68,6 +73,7 @@ class PegInsertion(Task):
         In a long step the tip would sink into the rim and be pushed out sideways, as if by a
         funnel, and a wedged peg would creep down the hole.
         """
+        self._commanded = tip_velocity
         aside, above = self._aside_and_above()
         speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
         beside = np.abs(self.simulation.tool_position - self.hole)[:, :2] - _BLOCK_HALF_WIDTH
@@ -98,8 +104,13 @@ class PegInsertion(Task):
         lined_up = closeness(aside, 0.3, 0.05, 0.01)
         # A strong arm can dive at the rim and slide in, where a weak wrist would fold. A penalty
         # for that keeps a learner from ever going down, so a clean entry earns a bonus instead.
-        inserted = self.success() * np.where(self._scraped, 0.05, 0.8)
-        return 0.1 * lined_up + 0.1 * closeness(to_go, 0.2, 0.05) + inserted
+        clean = np.where(self._scraped, 0.2, 0.8)
+        sunk = 0.3 * self.success() + 0.7 * np.clip(1 - to_go / (DEPTH + 0.01), 0, 1)
+        # A wall holds the peg still whatever it is told, but a driver's position target goes on.
+        # So what counts as centred is where the command points, not where the peg is.
+        target = self.simulation.tool_position + _LOOK_AHEAD * self._commanded - self.hole
+        centred = 0.2 + 0.8 * closeness(norm(target[:, :2]), 0.008)
+        return 0.1 * lined_up + 0.1 * closeness(to_go, 0.2, 0.05) + clean * sunk * centred
 
     def thesis_reward(self) -> np.ndarray:
         """Equation 4.12, with its two cases the right way round."""

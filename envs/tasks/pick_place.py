@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from envs.approach import Approach
 from envs.simulation.physics import TIMESTEP, Simulation
 from envs.task import Task, closeness, norm, towards
 from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
@@ -25,6 +26,10 @@ class PickPlace(Task):
     steps = 40
     switches = ("suction",)
     offsets = (("aim", "tool"),)
+    approaches = (
+        Approach("tool", "aim", stop=0.0, rate=3.0),
+        Approach("cube", "goal", stop=0.015, rate=6.0),
+    )
     tool = f"""
       <geom name="cup" class="solid" type="capsule" size="{CUP_RADIUS}" mass="0.2"
             fromto="0 0 {-TOOL_LENGTH} 0 0 {-CUP_RADIUS}" rgba="0.15 0.15 0.15 1"/>"""
@@ -90,10 +95,14 @@ class PickPlace(Task):
         return np.where((closing > 0.15) & (room < closing * CONTROL_PERIOD), 0.01, TIMESTEP)
 
     def observe(self) -> dict[str, np.ndarray]:
-        """`aim` is derived: the cube's top, or where the tool would put it on the goal."""
         tool, held = self.simulation.tool_position, self.held[:, None]
-        aim = np.where(held, tool + self.goal - self.cube, self.cube + _TOP)
-        return {"tool": tool, "cube": self.cube, "goal": self.goal, "held": held, "aim": aim}
+        measured = {"tool": tool, "cube": self.cube, "goal": self.goal, "held": held}
+        return measured | self.derived(measured)
+
+    def derived(self, measured: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """`aim` is the cube's top, or where the tool would put the cube on the goal."""
+        tool, cube = measured["tool"], measured["cube"]
+        return {"aim": np.where(measured["held"], tool + measured["goal"] - cube, cube + _TOP)}
 
     def reward(self) -> np.ndarray:
         # The way to the cube is measured down a cone onto its top. A module that cuts the corner

@@ -1,6 +1,7 @@
 """A policy: output base ∘ task module ∘ input base. To transfer is to change the bases."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -8,8 +9,9 @@ from torch import Tensor, nn
 
 from envs.episodes.delay import Delayed, Observation
 from envs.episodes.environment import Environment
+from envs.episodes.offsets import named_parts, squashed_offsets
 from envs.robots.arm import Arm
-from envs.task import OFFSET_SCALES
+from envs.robots.parts import Vector, as_vector
 from envs.workspace import CONTROL_PERIOD
 from rllib_models.bases.interface import Bases
 from rllib_models.policy.task_module import DelayMode, ModuleShape, TaskModule
@@ -17,6 +19,9 @@ from rllib_models.settings import ModuleSettings
 
 #: How far the commands in flight move the shared state is squashed at these scales.
 _TRAVEL_SCALES = (0.15, 2.0)
+#: While exploring, no approach slows the tool below this, in m/s. An action that has no effect
+#: teaches nothing, and is free to drift.
+_EXPLORING_SPEED = 0.08
 
 
 def as_tensors(observation: Observation) -> list[Tensor]:
@@ -37,15 +42,20 @@ class Policy(nn.Module):
 
     def forward(self, *observation: Tensor) -> Tensor:
         features = module_features(self.task_module.shape, self.bases, observation)
-        return self.robot_action(self.task_module(features), observation)
+        return self.robot_action(self.task_module(features), observation, exploring=False)
 
-    def robot_action(self, action: Tensor, observation: Sequence[Tensor]) -> Tensor:
-        """Pass the task module's action through the output base."""
+    def robot_action(
+        self, action: Tensor, observation: Sequence[Tensor], exploring: bool = True
+    ) -> Tensor:
+        """Pass the task module's action through the output base, and keep it within limits."""
         shape = self.task_module.shape
-        position, _, _, _, travel, _, _ = observation
+        position, _, task, _, travel, _, _ = observation
         if shape.delay_mode == "history":
             position = position + travel
         velocity = self.bases.output_base(self.task_module.command(action), position)
+        if shape.approaches:
+            least_limit = _EXPLORING_SPEED if exploring else 0.0
+            velocity = velocity * self.task_module.speed_share(action, task, least_limit)
         # Slowing all joints together keeps the tool's direction; clipping each would bend it.
         lower, upper, speed = self.limits.unbind()
         velocity = velocity / (velocity.abs() / speed).amax(dim=1, keepdim=True).clamp(min=1)
@@ -64,14 +74,8 @@ def task_features(shape: ModuleShape, task: Tensor) -> Tensor:
     """The task's observation, followed by its offsets squashed at several scales."""
     if not shape.offsets:
         return task
-    names, sizes = zip(*shape.layout, strict=True)
-    parts = dict(zip(names, task.split(list(sizes), dim=-1), strict=True))
-    differences = [
-        parts[name] - (parts[origin] if isinstance(origin, str) else torch.tensor(origin))
-        for name, origin in shape.offsets
-    ]
-    offsets = torch.cat(differences, dim=-1)
-    return torch.cat([task, *(torch.tanh(offsets / scale) for scale in OFFSET_SCALES)], dim=-1)
+    squashed = squashed_offsets(named_parts(task, shape.layout), shape.offsets, torch)
+    return torch.cat([task, *chain(*zip(*squashed, strict=True))], dim=-1)
 
 
 def module_features(
@@ -101,17 +105,21 @@ def new_task_module(
 ) -> TaskModule:
     """An untrained module that fits the task and the bases."""
     centre, scale = bases.command_range()
+    observation = as_tensors(Delayed(environment).reset(np.random.default_rng(0)))
+    approaches = environment.task.approaches if settings.offset_features else ()
     shape = ModuleShape(
         settings=settings,
         delay_mode=delay_mode,
         layout=tuple(environment.layout.items()),
         offsets=environment.task.offsets if settings.offset_features else (),
+        approaches=approaches,
+        tip_velocities=_tip_velocities(environment, bases) if approaches else (),
+        state=bases.input_base(*observation[:2]).shape[1],
         features=0,
         privileged=0,
         commands=len(centre),
         switches=len(environment.task.switches),
     )
-    observation = as_tensors(Delayed(environment).reset(np.random.default_rng(0)))
     sizes = {
         "features": module_features(shape, bases, observation).shape[1],
         "privileged": task_features(shape, observation[2]).shape[1] + 1,
@@ -120,3 +128,19 @@ def new_task_module(
     module.command_centre.copy_(centre)
     module.command_scale.copy_(scale)
     return module
+
+
+@torch.no_grad()
+def _tip_velocities(environment: Environment, bases: Bases) -> tuple[Vector, ...]:
+    """What one unit of each command adds to the tip's velocity, averaged over the start poses."""
+    simulation, (centre, scale) = environment.simulation, bases.command_range()
+    position = torch.tensor(simulation.joint_position, dtype=torch.float32)
+
+    def tip_velocity(command: Tensor) -> np.ndarray:
+        joint_velocity = bases.output_base(command.expand(len(position), -1), position)
+        return simulation.tip_velocity(joint_velocity.numpy()).mean(axis=0)
+
+    return tuple(
+        as_vector((tip_velocity(centre + unit) - tip_velocity(centre - unit)) / 2)
+        for unit in scale.diag()
+    )

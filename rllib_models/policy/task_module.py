@@ -5,13 +5,20 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from envs.approach import ARRIVAL_SPEED, Approach
 from envs.data import Data
-from envs.task import Offset
+from envs.episodes.offsets import named_parts
+from envs.task import OFFSET_SCALES, Offset
 from rllib_models.networks import RunningMoments, linear_layers
 from rllib_models.ppo.actor_critic import ActorCritic
 from rllib_models.settings import ModuleSettings
 
 DelayMode = Literal["unaware", "aware", "history"]
+
+#: No action counts as slower than this, in m/s, since an output base also corrects the posture.
+_LEAST_SPEED = 0.02
+#: The finest offsets are normalised as if they varied at least this much.
+_LEAST_OFFSET_VARIANCE = 0.5
 
 
 class ModuleShape(Data):
@@ -22,6 +29,11 @@ class ModuleShape(Data):
     #: The name and size of each part of the task's observation, in order.
     layout: tuple[tuple[str, int], ...]
     offsets: tuple[Offset, ...]
+    approaches: tuple[Approach, ...] = ()
+    #: With approaches: the tip's velocity in m/s for one unit of each command, on the source.
+    tip_velocities: tuple[tuple[float, float, float], ...] = ()
+    #: The size of the shared state, which comes first among the features. Older modules have 0.
+    state: int = 0
     features: int
     #: How many more numbers the critic sees: the undelayed task observation and the time left.
     privileged: int
@@ -57,12 +69,36 @@ class TaskModule(ActorCritic):
     def update_moments(self, features: Tensor, privileged: Tensor) -> None:
         self.feature_moments.update(features.flatten(0, 1))
         self.privileged_moments.update(privileged.flatten(0, 1))
+        # A finely squashed offset is all but constant until the learner first gets close. Scaled
+        # by that spread, it would throw the action about just there, and keep the learner away.
+        first = sum(size for _, size in self.shape.layout)
+        count = (self.shape.privileged - 1 - first) // len(OFFSET_SCALES)
+        self.privileged_moments.variance[first:][:count].clamp_(min=_LEAST_OFFSET_VARIANCE)
+        if self.shape.state:
+            variance = self.feature_moments.variance[self.shape.state + first :]
+            variance[:count].clamp_(min=_LEAST_OFFSET_VARIANCE)
 
     def command(self, action: Tensor) -> Tensor:
         """What an action asks of the output base."""
+        return self.command_centre + self.command_scale * self._bounded(action)
+
+    def speed_share(self, action: Tensor, task: Tensor, least_limit: float) -> Tensor:
+        """How much of an action's speed the task's approaches allow: (episodes, 1), 0 to 1.
+
+        No limit counts as lower than `least_limit`, in m/s.
+        """
+        parts = named_parts(task, self.shape.layout)
+        limits = []
+        for moving, goal, stop, rate in self.shape.approaches:
+            to_go = (parts[goal] - parts[moving]).norm(dim=1, keepdim=True) - stop
+            limits.append((ARRIVAL_SPEED + rate * to_go) * (to_go > 0))
+        tip_velocity = self._bounded(action) @ torch.tensor(self.shape.tip_velocities)
+        speed = tip_velocity.norm(dim=1, keepdim=True).clamp(min=_LEAST_SPEED)
+        return (torch.stack(limits).amin(dim=0).clamp(min=least_limit) / speed).clamp(max=1)
+
+    def _bounded(self, action: Tensor) -> Tensor:
         limit = self.shape.settings.action_limit
-        bounded = action[:, : self.shape.commands].clamp(-limit, limit)
-        return self.command_centre + self.command_scale * bounded
+        return action[:, : self.shape.commands].clamp(-limit, limit)
 
     def hidden_layers(self) -> list[nn.Linear]:
         """The layers whose shape depends on neither the robot nor the task."""

@@ -1,0 +1,26 @@
+"""Where a task wants the tool to slow down, or to come to rest."""
+
+from typing import NamedTuple
+
+#: The limit just outside `Approach.stop`, in m/s. At zero the tool would never quite arrive.
+ARRIVAL_SPEED = 0.01
+#: The most of the last command that lingers in a servo when such a task is trained. The arm then
+#: trails its commands by 0.23 s, as a position servo behind a slow link does.
+LONGEST_SERVO_LAG = 0.7
+
+
+class Approach(NamedTuple):
+    """A limit on the tool's speed, which falls as two observed points meet and then is zero.
+
+    With the points d metres apart, it is `ARRIVAL_SPEED + rate * (d - stop)` m/s. A driver adds
+    velocities up into position targets, so a command that outlasts a contact becomes a force that
+    grows without end. No network's output is ever exactly zero, but this limit is.
+    """
+
+    #: The names of the two points in the task's observation.
+    moving: str
+    goal: str
+    #: The arm rests within this distance, in metres.
+    stop: float
+    #: In 1/s. An arm that answers t seconds late overshoots if this is much over 0.4 / t.
+    rate: float
