@@ -16,7 +16,7 @@ from orchestrator.runs.joining import joined_table
 from orchestrator.runs.listing import grid_list
 from orchestrator.runs.publishing import published_files
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import Table
+from orchestrator.runs.table import Table
 from orchestrator.store.steps import Store
 from orchestrator.transfer.study import TRANSFER
 

@@ -26,10 +26,13 @@ _Output = Annotated[Path | None, typer.Option(show_default="standard output")]
 
 def status(location: RunArgument, grid: _Grid = None, as_json: JsonOption = False) -> None:
     """Show how many steps are done, failed and pending, and where the time went."""
+    from orchestrator.runs.grids import find_grid
     from orchestrator.runs.status import status_of, status_text
-    from orchestrator.studies import open_run
+    from orchestrator.runs.stored_steps import StoredSteps
+    from orchestrator.store.steps import Store
 
-    found = status_of(open_run(location, grid))
+    store = Store(location)
+    found = status_of(StoredSteps(store, find_grid(store, grid)))
     print(json.dumps(found, indent=1) if as_json else status_text(found).rstrip())
 
 

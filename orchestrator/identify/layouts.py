@@ -5,7 +5,8 @@ import pandas as pd
 from orchestrator.runs.columns import SUCCESS, Quantity, groups
 from orchestrator.runs.estimates import estimate_text, interval_note, over_seeds
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import TextTable, name_cells
+from orchestrator.runs.table import name_cells
+from orchestrator.runs.text_table import TextTable
 
 RETURN = Quantity("mean_return", "return", form="{:z,.0f}")
 IDENTIFIER_ERROR = Quantity("osi_error", "identifier error", "1 = guessing", form="{:.2f}", least=0)

@@ -8,7 +8,8 @@ from orchestrator.identify.layouts import RETURN, figure_texts, relevance_texts
 from orchestrator.identify.study import IDENTIFY
 from orchestrator.runs.columns import Column, Design, value_text
 from orchestrator.runs.stored_run import BUILT_IN_METRICS, StoredRun
-from orchestrator.runs.text_table import Table, TextTable
+from orchestrator.runs.table import Table
+from orchestrator.runs.text_table import TextTable
 
 #: A column is filled from the cell's axis, or its step's figure, of the same name.
 DESIGN = Design(

@@ -15,7 +15,8 @@ from orchestrator.runs.differences import TOO_FEW, differences
 from orchestrator.runs.estimates import with_all_problems
 from orchestrator.runs.joining import joined_rows
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import Table, TextTable, labelled_table, name_cells
+from orchestrator.runs.table import Table, labelled_table, name_cells
+from orchestrator.runs.text_table import TextTable
 
 _RATE_THRESHOLDS = (0.0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99)
 

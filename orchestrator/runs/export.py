@@ -3,11 +3,15 @@
 import re
 import textwrap
 from collections import Counter
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from orchestrator.runs.text_table import Table, TextTable
+from orchestrator.runs.text_table import TextTable
 from orchestrator.store.tables import to_parquet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from orchestrator.runs.table import Table
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -98,7 +102,7 @@ def latex(tables: list[TextTable], scope: str) -> str:
     return "\n".join(parts)
 
 
-def csv_bytes(rows: pd.DataFrame) -> bytes:
+def csv_bytes(rows: "pd.DataFrame") -> bytes:
     """A spreadsheet would run text that begins like a formula, so it gets a leading apostrophe."""
 
     def guard(text: object) -> object:
@@ -109,7 +113,7 @@ def csv_bytes(rows: pd.DataFrame) -> bytes:
     return rows.assign(**guarded).rename(columns=guard).to_csv(index=False).encode()
 
 
-def exported(table: Table, format_name: str, scope: str) -> bytes:
+def exported(table: "Table", format_name: str, scope: str) -> bytes:
     """`format_name` is one of `SUFFIXES`. `scope` begins each LaTeX label."""
     match format_name:
         case "md":

@@ -30,6 +30,8 @@ class GridRecord(Stored):
     versions: dict[str, str]
     #: The digest of each module that the steps' keys cover.
     code: dict[str, str] = {}
+    #: Each has a column, whichever tasks ran. Format 1 did not keep them.
+    built_in_metrics: list[tuple[str, str, str]] = []
     notes: list[str]
     #: Each step's label by its key, which begins with its stage.
     steps: dict[str, str]
@@ -60,6 +62,7 @@ class GridRecord(Stored):
             points=plan.points,
             versions=package_versions(),
             code=plan.code,
+            built_in_metrics=built_in_metrics(),
             notes=plan.notes,
             steps={key: step.label for key, step in plan.steps.items()},
             cells=plan.cells,
@@ -95,6 +98,13 @@ def _shared(sections: list[dict[str, Any]]) -> dict[str, Any]:
         elif all(isinstance(value, dict) for value in values):
             shared[name] = _shared(values)
     return shared
+
+
+def built_in_metrics() -> list[tuple[str, str, str]]:
+    """The name, label and unit of each metric of the built-in tasks. Asking loads MuJoCo."""
+    from envs.tasks import TASKS
+
+    return list(dict.fromkeys(metric for task in TASKS.values() for metric in task.metrics))
 
 
 def now() -> str:

@@ -7,7 +7,7 @@ from pandas.api.types import is_object_dtype
 
 from orchestrator.runs.columns import flatten, setting_column, value_text
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import Table
+from orchestrator.runs.table import Table
 
 
 def joined_rows(

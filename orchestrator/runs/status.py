@@ -8,7 +8,7 @@ from orchestrator.runs.export import plain_text
 from orchestrator.runs.grid_record import stage_of
 from orchestrator.runs.stored_steps import StoredSteps
 from orchestrator.runs.text_table import MISSING, TextTable
-from orchestrator.store.tables import from_parquet
+from orchestrator.store.tables import parquet_rows
 
 _STATES = ("done", "failed", "pending")
 
@@ -22,11 +22,12 @@ def status_of(run: StoredSteps) -> dict[str, Any]:
     read = run.store.storage.read
     # Format 1 had the costs only at the top of the run.
     if content := read(f"{run.record.folder}/steps.parquet") or read("steps.parquet"):
-        costs = from_parquet(content)
-        costs = costs[costs["key"].isin(list(run.record.steps))].groupby("stage")
-        totals = costs.agg({"wall_s": "sum", "cpu_s": "sum", "peak_mb": "max"}).round(1)
-        for stage, figures in totals.to_dict("index").items():
-            stages[stage] |= figures
+        for step in parquet_rows(content):
+            if step["key"] in run.record.steps:
+                stage = stages[step["stage"]]
+                for name, combine in (("wall_s", sum), ("cpu_s", sum), ("peak_mb", max)):
+                    stage[name] = combine((stage.get(name, 0.0), step[name]))
+    stages = {name: {k: round(v, 1) for k, v in stage.items()} for name, stage in stages.items()}
     failures = [
         {"key": key, "stage": stage_of(key), "label": run.record.steps[key], "error": error}
         for key, error in run.failures.items()

@@ -10,13 +10,14 @@ import pandas as pd
 from orchestrator.errors import BadInputError
 from orchestrator.runs.columns import Column, Design, Quantity, flatten, setting_column
 from orchestrator.runs.export import plain_text
-from orchestrator.runs.grid_record import GridRecord
+from orchestrator.runs.grid_record import GridRecord, built_in_metrics
 from orchestrator.runs.grids import find_grid, recorded_grids
 from orchestrator.runs.step_tables import MEASURE_PREFIX, curve_rows, episode_rows
 from orchestrator.runs.stored_steps import StoredSteps
 from orchestrator.runs.study import Study
 from orchestrator.runs.summary import summary_rows, summary_texts
-from orchestrator.runs.text_table import Table, TextTable
+from orchestrator.runs.table import Table
+from orchestrator.runs.text_table import TextTable
 from orchestrator.store.steps import Store
 
 #: Stands, among a study's columns, for a column for each metric of the built-in tasks. Every grid
@@ -66,9 +67,8 @@ class StoredRun(StoredSteps, ABC):
 
     @cached_property
     def _built_in_metrics(self) -> dict[str, Quantity]:
-        from envs.tasks import TASKS
-
-        return {m.name: Quantity(*m) for task in TASKS.values() for m in task.metrics}
+        recorded = self.record.built_in_metrics or built_in_metrics()
+        return {name: Quantity(name, label, unit) for name, label, unit in recorded}
 
     def _measure_column(self, name: str) -> str:
         taken = {*self.design.axes, *(column.name for column in self.design.columns)}
@@ -131,6 +131,11 @@ class StoredRun(StoredSteps, ABC):
     def shown(self) -> pd.DataFrame:
         """`scored`, with its values worded for people."""
         return self.scored
+
+    def step_costs(self) -> pd.DataFrame:
+        columns = ["key", "stage", "label", "wall_s", "cpu_s", "peak_mb"]
+        rows = [[getattr(step, name) for name in columns] for step in self.manifests.values()]
+        return pd.DataFrame(rows, columns=columns)
 
     def settings_rows(self) -> pd.DataFrame:
         """Every setting by its dotted key, with a row for each point of the sweep."""

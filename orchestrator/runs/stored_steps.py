@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from orchestrator.runs.grid_record import GridRecord
 from orchestrator.store.steps import Manifest, Store
 from orchestrator.store.tables import from_parquet
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class StoredSteps:
@@ -28,7 +30,7 @@ class StoredSteps:
         keys = [key for key in self.record.steps if key in failed]
         return dict(zip(keys, self.store.storage.map(self.store.failure, keys), strict=True))
 
-    def table(self, key: str, name: str) -> pd.DataFrame:
+    def table(self, key: str, name: str) -> "pd.DataFrame":
         """One of a finished step's Parquet files."""
         return from_parquet(self.store.read(self.manifests[key], f"{name}.parquet"))
 
@@ -42,13 +44,6 @@ class StoredSteps:
 
     def is_training(self, key: str) -> bool:
         return "curve.parquet" in self.manifests[key].files
-
-    def step_costs(self) -> pd.DataFrame:
-        columns = ["key", "stage", "label", "wall_s", "cpu_s", "peak_mb"]
-        rows = [
-            [getattr(manifest, name) for name in columns] for manifest in self.manifests.values()
-        ]
-        return pd.DataFrame(rows, columns=columns)
 
     def versions(self) -> dict[str, Counter[str]]:
         """For each package, how many of the finished steps each version of it made."""

@@ -13,7 +13,8 @@ from orchestrator.runs.estimates import (
     over_seeds,
     with_all_problems,
 )
-from orchestrator.runs.text_table import MISSING, TextTable, labelled_table
+from orchestrator.runs.table import labelled_table
+from orchestrator.runs.text_table import MISSING, TextTable
 
 
 def _estimates(scored: pd.DataFrame, design: Design) -> pd.DataFrame:

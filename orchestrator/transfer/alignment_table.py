@@ -8,7 +8,8 @@ from pandas.api.types import is_string_dtype
 from orchestrator.runs.columns import Column, Quantity
 from orchestrator.runs.estimates import estimate_text, interval_note, over_seeds
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import MISSING, TextTable, labelled_table
+from orchestrator.runs.table import labelled_table
+from orchestrator.runs.text_table import MISSING, TextTable
 
 _SPREAD = "share of the states' spread"
 ERRORS = (

@@ -8,7 +8,8 @@ import pandas as pd
 from orchestrator.runs.columns import ALL_PROBLEMS, SUCCESS, Quantity
 from orchestrator.runs.estimates import estimate_text, interval_note, over_seeds, with_all_problems
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.text_table import MISSING, TextTable, labelled_table
+from orchestrator.runs.table import labelled_table
+from orchestrator.runs.text_table import MISSING, TextTable
 
 _STEPS = Quantity("steps_to_95", "target steps to 95%", form="{:,.0f}", least=0)
 #: The estimates, by how their columns begin: over which cells each is, and of what.

@@ -9,7 +9,8 @@ from orchestrator.runs.columns import SUCCESS, Column, Design
 from orchestrator.runs.grid_record import GridRecord
 from orchestrator.runs.intervals import wilson_interval
 from orchestrator.runs.stored_run import BUILT_IN_METRICS, StoredRun
-from orchestrator.runs.text_table import Table, TextTable
+from orchestrator.runs.table import Table
+from orchestrator.runs.text_table import TextTable
 from orchestrator.transfer.alignment_table import alignment_rows, alignment_texts
 from orchestrator.transfer.matrices import Matrix, matrices
 from orchestrator.transfer.method_table import method_rows, method_texts
