@@ -22,6 +22,8 @@ _PLUMBING = (
     "orchestrator.errors",
     "orchestrator.store.steps",
     "rllib_models.rllib.embedded_ray",
+    "rllib_models.rllib.importing",
+    "rllib_models.rllib.signals",
 )
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 

@@ -1,6 +1,7 @@
 """Runs one step in a worker, from its inputs in the store to its commit."""
 
 import dataclasses
+import gc
 import json
 import pkgutil
 import resource
@@ -9,7 +10,6 @@ import time
 import traceback
 from typing import NamedTuple
 
-from envs.simulation.batch import PHYSICS_THREADS
 from orchestrator.engine.checkpoints import StoredCheckpoints
 from orchestrator.engine.code_digest import check_code
 from orchestrator.engine.stage import Stage, StepContext
@@ -37,6 +37,10 @@ def job_of(step: Step) -> str:
 
 def perform(store: Store, job: str, threads: int = 1) -> Outcome:
     """A step that raises would raise again, so its error is an outcome and is not retried."""
+    # A quarter of the time that a worker spends importing would go to the garbage collector.
+    gc.set_threshold(200_000)
+    from envs.simulation.batch import PHYSICS_THREADS
+
     PHYSICS_THREADS.set(threads)
     try:
         manifest = _perform(store, job)

@@ -5,6 +5,7 @@ import pytest
 from envs.data import Data
 from envs.robots.arm import builtin_arm
 from envs.robots.placement import place
+from envs.workspace import THESIS
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.datasets import dataset_files
 from orchestrator.inputs.roster import resolve_robot
@@ -176,7 +177,7 @@ def test_a_dataset_named_like_a_built_in_arm_is_used(tmp_path, monkeypatch):
     arm = builtin_arm("ur10")
     (tmp_path / "ur10").mkdir()
     assert not plan(robots="panda,ur10").uploads
-    for name, content in dataset_files(arm, (), record(place(arm), 20, 0)).items():
+    for name, content in dataset_files(arm, (), record(place(arm), 20, 0), False, THESIS).items():
         (tmp_path / "ur10" / name).write_bytes(content)
     grid = plan(robots="panda,ur10,simulated=built-in:ur10")
     (imported,) = grid.uploads
