@@ -5,12 +5,15 @@ import re
 
 import pytest
 import typer
-from orchestrator.configuration import resolve_experiment, resolve_identification
 
 from envs.data import Data
 from orchestrator.cli import app
-from orchestrator.identify import results as identify
-from orchestrator.transfer.results import COLUMNS
+from orchestrator.engine.plan import Planned
+from orchestrator.inputs.configuration import Request
+from orchestrator.inputs.plugins.catalogue import Catalogue
+from orchestrator.runs.columns import Column
+from orchestrator.runs.planning import resolve_points
+from orchestrator.studies import STUDIES
 from tests.support import ROOT
 
 SETTINGS = ROOT / "docs" / "settings.md"
@@ -22,7 +25,7 @@ def setting_rows(standard, paper, prefix=""):
         ours, theirs = getattr(standard, name), getattr(paper, name)
         if isinstance(ours, Data):
             yield from setting_rows(ours, theirs, f"{prefix}{name}.")
-        else:
+        elif not field.exclude:
             shown = [json.dumps(round(v, 6) if isinstance(v, float) else v) for v in (ours, theirs)]
             values = f"{shown[0]} | {shown[1] if ours != theirs else ''}".replace('"', "")
             yield f"| `{prefix}{name}` | {values} | {field.description} |\n"
@@ -30,11 +33,12 @@ def setting_rows(standard, paper, prefix=""):
 
 def settings_page():
     page = SETTINGS.read_text().partition("\n## ")[0]
-    for command, resolve in (
-        ("full-grid", resolve_experiment),
-        ("identify", resolve_identification),
-    ):
-        rows = setting_rows(resolve({}), resolve({"preset": "paper"}))
+    for command, study in STUDIES.items():
+        standard, paper = (
+            resolve_points(study.plan_class, Request({"preset": preset}), Catalogue(Planned("")))[0]
+            for preset in ("standard", "paper")
+        )
+        rows = setting_rows(standard.settings, paper.settings)
         page += f"\n## `{command}`\n\n{HEADER}{''.join(rows)}"
     return page
 
@@ -52,22 +56,21 @@ def test_every_option_and_column_is_documented():
     options = {
         o for command in commands for p in command.params for o in p.opts if o.startswith("--")
     }
-    assert [
-        name
-        for name in [
-            *options,
-            *(f"`{column}`" for column in COLUMNS | identify.COLUMNS | identify.RELEVANCE_COLUMNS),
-        ]
-        if name not in docs
-    ] == []
+    assert options - set(re.findall(r"--[a-z][a-z-]*", docs)) == set()
+    columns = [c for study in STUDIES.values() for c in study.run_class.declared.columns]
+    assert [c.name for c in columns if isinstance(c, Column) and f"`{c.name}`" not in docs] == []
 
 
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *(ROOT / "docs").glob("*.md")], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from envs.data import Data
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, choose
-from orchestrator.inputs.configuration import Layer, Request, with_sections
+from orchestrator.inputs.configuration import Layer, Point, Request, with_sections
 from orchestrator.inputs.fields import GridSettings
 from orchestrator.inputs.fleet import Fleet
 from orchestrator.inputs.plugins.bundle import Bundle, Module
@@ -64,9 +64,7 @@ def plan_grid(
     plan = Planned(study.name, None if name is None else check_name(name))
     catalogue, fleet = Catalogue(plan, partial(_stored_bundle, out), trust_code), Fleet(plan)
     planner_class: type[Planner] = study.plan_class
-    plugins = planner_class.plugins(request, catalogue)
-    model = with_sections(planner_class.Settings, plugins)
-    points = request.points(model, _defaults(planner_class, plugins, model))
+    points = resolve_points(planner_class, request, catalogue)
     planners = [planner_class(point.settings, plan, catalogue, fleet) for point in points]
     if (cells := sum(planner.size for planner in planners)) > LARGEST_GRID:
         raise BadInputError(
@@ -85,9 +83,10 @@ def plan_grid(
     return plan
 
 
-def _defaults(
-    planner: type[Planner], plugins: list[Found], model: type[Data]
-) -> Callable[[Layer], list[Layer]]:
+def resolve_points(planner: type[Planner], request: Request, catalogue: Catalogue) -> list[Point]:
+    """The study's and the plug-ins' settings at each point of the sweep."""
+    plugins = planner.plugins(request, catalogue)
+    model = with_sections(planner.Settings, plugins)
     # With every default spelled out, a change inside a group keeps the rest of that group.
     spelled_out = model().model_dump()
 
@@ -96,7 +95,7 @@ def _defaults(
         own = [found.preset(preset) for found in plugins]
         return [spelled_out, *planner.defaults(given), planner.presets[preset], *own]
 
-    return layers
+    return request.points(model, layers)
 
 
 def _stored_bundle(out: str | Path | None, name: str) -> Bundle | None:
