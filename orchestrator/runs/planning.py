@@ -1,12 +1,10 @@
 """Plans a grid of any study: from what the user asks, through each point of the sweep, to steps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from envs.data import Data
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, choose
 from orchestrator.inputs.configuration import Layer, Point, Request, with_sections
