@@ -1,4 +1,4 @@
-"""PPO's control steps per CPU second on one core: ours, stock RLlib's, Stable-Baselines3's and SBX's.
+"""PPO's control steps per CPU second: ours, stock RLlib's, Stable-Baselines3's and SBX's.
 
     python benchmarks/ppo_throughput.py [--json] [--only ours,rllib_stock]
 

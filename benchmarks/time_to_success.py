@@ -4,7 +4,7 @@
 
 All learn the ball catch on the Panda in joint space, on the same environment, with the `standard`
 preset's features, rewards, network, normalisation and PPO settings. Each stops at the first
-validation check that reaches 95%. Imports count, and so do starting Ray and JAX's compilation.
+validation check that reaches 95%. Imports count, and so does JAX's compilation.
 """
 
 import os

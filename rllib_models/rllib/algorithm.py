@@ -1,6 +1,7 @@
 """RLlib's PPO on the new API stack, with a runner and a learner that work on whole arrays."""
 
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -16,7 +17,6 @@ from ray.tune import Trainable
 from rllib_models.networks import linear_layers
 from rllib_models.ppo.training import Rollout, Training
 from rllib_models.ppo.update import Adam
-from rllib_models.rllib.embedded_ray import ensure_ray
 from rllib_models.rllib.learner import ActorCriticRLModule, ArrayLearner
 
 
@@ -78,8 +78,7 @@ class ArrayPPO(PPO):
 
 
 def build_ppo(training: Training) -> ArrayPPO:
-    """An algorithm that runs wholly in this process, on one core."""
-    ensure_ray()
+    """An algorithm that runs wholly in this process, on one core. Ray need not be running."""
     shared: dict[str, Any] = {"training": training}
     module = RLModuleSpec(module_class=ActorCriticRLModule, model_config=shared)
     config = (
@@ -90,4 +89,10 @@ def build_ppo(training: Training) -> ArrayPPO:
         .rl_module(rl_module_spec=module)
         .debugging(log_sys_usage=False)
     )
-    return ArrayPPO(config)
+    # RLlib puts its configuration in Ray's store for remote runners, and looks up this machine's
+    # outside address. There are no such runners, and the first would start a Ray if none ran.
+    with (
+        mock.patch("ray.put"),
+        mock.patch("ray.util.get_node_ip_address", return_value="127.0.0.1"),
+    ):
+        return ArrayPPO(config)

@@ -1,10 +1,9 @@
 """Starts Ray for this process alone: on loopback, quietly, and leaving nothing behind.
 
 Left to itself, Ray listens on the machine's outside address, and its API server calls the cloud
-metadata addresses even with usage statistics off. RLlib starts such a Ray if none is running.
+metadata addresses even with usage statistics off.
 """
 
-import atexit
 import contextlib
 import faulthandler
 import logging
@@ -128,13 +127,3 @@ def _hushed() -> Iterator[None]:
     finally:
         os.dup2(original, 2)
         os.close(original)
-
-
-def ensure_ray() -> None:
-    """Start an embedded Ray until the process ends, unless Ray is running already."""
-    import ray
-
-    if not ray.is_initialized():
-        stack = contextlib.ExitStack()
-        stack.enter_context(embedded_ray(cpus=1))
-        atexit.register(stack.close)
