@@ -93,17 +93,20 @@ def load_policy(
     source: str,
     target: str,
     *,
+    grid: str | None = None,
     trust_code: bool = False,
     **choices: Any,
 ) -> "Policy":
-    """`source`'s module between `target`'s bases.
+    """`source`'s module between `target`'s bases, by default from the latest grid that has it.
 
-    `choices` may be `method`, `alignment`, `delay_s`, `delay_mode`, `stage` and `seed`.
+    `choices` may be `method`, `alignment`, `delay_s`, `delay_mode`, `stage`, `seed`, and `sweep`,
+    which maps swept settings to a value each.
     """
     from orchestrator.transfer.step_inputs import StepInputs
 
-    opened = Run.open(run)
-    (key,) = Selection(task, source, target, **choices).cells(opened)["key"]
+    selection = Selection(task, source, target, **choices)
+    opened = selection.find(run, grid)
+    (key,) = selection.cells(opened)["key"]
     with StepInputs.of(opened.store, opened.manifests[key], trust_code) as given:
         return given.policy
 

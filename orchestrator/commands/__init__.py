@@ -41,6 +41,28 @@ DelayModeOption = Annotated[
 ]
 StageOption = Annotated[str | None, typer.Option(help="zero-shot (the default) or fine-tuned.")]
 SeedOption = Annotated[int | None, typer.Option(show_default="the grid's first")]
+PolicyGridOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Which grid.", show_default="the latest that has the policy"),
+]
+SweptValueOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Which value of a swept setting. Repeatable.",
+        show_default="the grid's first",
+    ),
+]
+TrustCodeOption = Annotated[
+    bool, typer.Option("--trust-code", help="Run the run's stored code, though it is not yours.")
+]
+
+
+def swept_values(given: list[str] | None) -> dict[str, str]:
+    """The values of a `SweptValueOption` by their keys."""
+    if wrong := [item for item in given or () if "=" not in item]:
+        raise BadInputError(f"--sweep takes KEY=VALUE, as in setup=bench, not {wrong[0]!r}")
+    return dict(item.split("=", 1) for item in given or ())
 
 
 def tell(message: str) -> None:

@@ -1,37 +1,14 @@
-"""`orchestrate report` and `orchestrate render`."""
+"""`orchestrate render`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from envs.opengl import has_screen
 from orchestrator import commands
-from orchestrator.deploy.opengl import has_screen, load_opengl
-from orchestrator.errors import BadInputError, choose
-
-
-def report(
-    location: commands.RunArgument,
-    output: Annotated[Path | None, typer.Option(show_default="RUN/report.html")] = None,
-    figures: Annotated[Path | None, typer.Option(help="A folder for each plot as a file.")] = None,
-    figure_format: Annotated[str, typer.Option(help="pdf, svg or png.")] = "pdf",
-) -> None:
-    """Write the run as one HTML file that works offline."""
-    from orchestrator.report.page import figure_files, report_html
-    from orchestrator.studies import open_run
-
-    figure_format = choose("figure format", figure_format, ["pdf", "svg", "png"])
-    run = open_run(location)
-    page = report_html(run).encode()
-    if output:
-        commands.write_output(output, page)
-    else:
-        run.store.storage.write("report.html", page)
-    print(output or f"{location.rstrip('/')}/report.html")
-    if figures:
-        for name, content in figure_files(run, figure_format):
-            commands.write_output(figures / name, content)
-            print(figures / name)
+from orchestrator.deploy.opengl import load_opengl
+from orchestrator.errors import BadInputError
 
 
 def render(
@@ -52,20 +29,27 @@ def render(
     delay_mode: commands.DelayModeOption = None,
     stage: commands.StageOption = None,
     seed: commands.SeedOption = None,
+    grid: commands.PolicyGridOption = None,
+    sweep: commands.SweptValueOption = None,
+    trust_code: commands.TrustCodeOption = False,
 ) -> None:
     """Film one episode on the source and on every target, side by side."""
     if not viewer and (output is None or output.suffix.lower() not in (".mp4", ".gif")):
         raise BadInputError(f"give --output FILE.mp4 or FILE.gif, or --viewer; not {output}")
     if viewer and not has_screen():
         raise BadInputError("the viewer needs a screen; without one, give --output FILE.mp4")
+    if output and not viewer:
+        commands.check_output(output)
     load_opengl()
 
     from orchestrator.deploy.film import film, replay_cells, show
-    from orchestrator.transfer.results import Run
     from orchestrator.transfer.selection import Selection
 
-    selection = Selection(task, source, target, method, align, delay, delay_mode, stage, seed)
-    takes = replay_cells(Run.open(location), selection, episode, failed)
+    swept = commands.swept_values(sweep)
+    selection = Selection(
+        task, source, target, method, align, delay, delay_mode, stage, seed, swept
+    )
+    takes = replay_cells(selection.find(location, grid), selection, episode, failed, trust_code)
     if output and not viewer:
         commands.write_output(output, film(takes, width, output.suffix.lower()))
         print(output)

@@ -23,13 +23,21 @@ def export(
     delay_mode: commands.DelayModeOption = None,
     stage: commands.StageOption = None,
     seed: commands.SeedOption = None,
+    grid: commands.PolicyGridOption = None,
+    sweep: commands.SweptValueOption = None,
+    trust_code: commands.TrustCodeOption = False,
 ) -> None:
     """Write a module between a robot's bases as one ONNX file, with JSON that describes it."""
+    for name in ("policy.onnx", "policy.json"):
+        commands.check_output(output / name)
+
     from orchestrator.deploy.policy_export import export_policy
-    from orchestrator.transfer.results import Run
     from orchestrator.transfer.selection import Selection
 
-    selection = Selection(task, source, target, method, align, delay, delay_mode, stage, seed)
-    for name, content in export_policy(Run.open(location), selection).items():
-        commands.write_output(output / name, content)
-        print(output / name)
+    swept = commands.swept_values(sweep)
+    selection = Selection(
+        task, source, target, method, align, delay, delay_mode, stage, seed, swept
+    )
+    files = export_policy(selection.find(location, grid), selection, trust_code)
+    commands.write_outputs({output / name: content for name, content in files.items()})
+    print(*(output / name for name in files), sep="\n")

@@ -6,7 +6,7 @@ import tempfile
 import time
 from itertools import cycle
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import imageio_ffmpeg
 import mujoco
@@ -37,7 +37,9 @@ class Take(NamedTuple):
     states: np.ndarray
 
 
-def replay_cells(run: Run, selection: Selection, episode: int, failed: bool) -> list[Take]:
+def replay_cells(
+    run: Run, selection: Selection, episode: int, failed: bool, trust_code: bool = False
+) -> list[Take]:
     """The very episodes that the table counts, the source's first."""
     cells = selection.cells(run)
     cells = cells.iloc[np.argsort(cells["target"] != cells["source"], kind="stable")]
@@ -48,31 +50,26 @@ def replay_cells(run: Run, selection: Selection, episode: int, failed: bool) -> 
         raise BadInputError(
             f"there is no episode {episode}: these cells have {len(choices)} {kind}"
         )
-    takes = []
-    for cell in cells.itertuples():
-        given = StepInputs.of(run.store, run.manifests[cell.key])
+    return [_take(run, cell, choices[episode], trust_code) for cell in cells.itertuples()]
+
+
+def _take(run: Run, cell: Any, episode: int, trust_code: bool) -> Take:
+    details = run.record.details
+    meshes = [Mesh.model_validate(mesh) for mesh in details["meshes"].get(cell.target, [])]
+    colours = details.get("colours", {}).get(cell.target, {})
+    with StepInputs.of(run.store, run.manifests[cell.key], trust_code) as given:
+        task, robot = given.task, given.robot
         delay, episodes, seed = (given.settings[name] for name in ("delay", "episodes", "seed"))
         settings = EvaluationSettings.model_validate(given.settings["evaluation"])
         states, outcome = replay(
-            given.policy.act,
-            given.task,
-            given.robot,
-            delay,
-            episodes,
-            seed,
-            settings,
-            choices[episode],
+            given.policy.act, task, robot, delay, episodes, seed, settings, episode
         )
-        meshes = [Mesh.model_validate(mesh) for mesh in run.record.meshes.get(cell.target, [])]
-        label = (
-            f"{cell.target} (source)"
-            if cell.target == cell.source
-            else f"{cell.source} to {cell.target}"
-        )
-        label += f", {cell.delay_s:g} s late, {cell.delay_mode}" if delay else ""
-        model = staged_model(given.task, given.robot, meshes)
-        takes.append(Take(label, outcome, model, camera(given.task), states))
-    return takes
+        coloured = robot.model_copy(update={"arm": robot.arm.model_copy(update=colours)})
+        model = staged_model(task, coloured, meshes)
+    own = cell.target == cell.source
+    label = f"{cell.target} (source)" if own else f"{cell.source} to {cell.target}"
+    label += f", {cell.delay_s:g} s late, {cell.delay_mode}" if delay else ""
+    return Take(label, outcome, model, camera(task), states)
 
 
 def _pose(take: Take, data: mujoco.MjData, state: np.ndarray) -> None:

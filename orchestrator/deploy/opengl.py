@@ -1,22 +1,15 @@
 """Makes sure that MuJoCo can draw, before any time is spent on what to draw."""
 
-import ctypes.util
 import os
-import sys
 
+from envs.opengl import has_screen, screenless_opengl
 from orchestrator.errors import BadInputError
-
-
-def has_screen() -> bool:
-    return sys.platform != "linux" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())
 
 
 def load_opengl() -> None:
     """MuJoCo picks its OpenGL when it is first imported, so this must come before that."""
     if not has_screen():
-        os.environ.setdefault(
-            "MUJOCO_GL", "osmesa" if ctypes.util.find_library("OSMesa") else "egl"
-        )
+        os.environ.setdefault("MUJOCO_GL", screenless_opengl())
     try:
         import mujoco
 

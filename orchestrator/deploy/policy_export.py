@@ -46,14 +46,18 @@ class _RealUnits(nn.Module):
         return action[:, : len(self.scale)] / self.scale, action[:, len(self.scale) :]
 
 
-def export_policy(run: Run, selection: Selection) -> dict[str, bytes]:
+def export_policy(run: Run, selection: Selection, trust_code: bool = False) -> dict[str, bytes]:
     (cell,) = selection.cells(run).to_dict("records")
     if cell["method"] in ("cartesian", "bam"):
         raise BadInputError(
             f"a {cell['method']} policy solves the arm's kinematics at each step, which ONNX"
             " cannot; choose --method latent, scratch or naive"
         )
-    given = StepInputs.of(run.store, run.manifests[cell["key"]])
+    with StepInputs.of(run.store, run.manifests[cell["key"]], trust_code) as given:
+        return _files(run, cell, given)
+
+
+def _files(run: Run, cell: dict[Any, Any], given: StepInputs) -> dict[str, bytes]:
     robot, policy = given.robot, given.policy
     example = as_tensors(Delayed(Environment(given.task, robot, 2)).reset(np.random.default_rng(0)))
     inputs, outputs, model = list(Observation._fields), ["joint_command", "switches"], io.BytesIO()

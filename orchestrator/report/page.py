@@ -62,11 +62,3 @@ class Report:
         return yaml.safe_dump(
             settings, sort_keys=False, allow_unicode=True, default_flow_style=None
         )
-
-
-def report_html(run: StoredRun) -> str:
-    return Report(run).html()
-
-
-def figure_files(run: StoredRun, kind: str) -> Iterator[tuple[str, bytes]]:
-    return Report(run).figure_files(kind)

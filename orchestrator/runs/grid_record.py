@@ -84,10 +84,6 @@ class GridRecord(Stored):
         """Where its record, tables and report are, within the run."""
         return f"grids/{self.name}"
 
-    @property
-    def meshes(self) -> Any:
-        return self.details["meshes"]
-
 
 def _shared(sections: list[dict[str, Any]]) -> dict[str, Any]:
     shared = {}
