@@ -42,13 +42,21 @@ def reaching_progress(phase: np.ndarray) -> np.ndarray:
     return phase**3 * (10 - 15 * phase + 6 * phase**2)
 
 
-def play_reaches(robot: Robot, goals: np.ndarray, speed: float = 1.0) -> list[np.ndarray]:
-    """Simulate each reach from one goal to the next.
+def sample_counts(seconds: np.ndarray) -> np.ndarray:
+    """How many samples whole reaches of those durations have."""
+    return np.ceil(seconds / SAMPLE_PERIOD - 1e-9).astype(int) + 1
+
+
+def play_reaches(
+    robot: Robot, goals: np.ndarray, speed: float | np.ndarray = 1.0
+) -> list[np.ndarray]:
+    """Simulate each reach from one goal to the next, at one `speed` or each at its own.
 
     Returns an array for each: a row per sample, of joint positions and then joint velocities.
+    A reach in which the arm makes a safety stop ends there.
     """
     seconds = reaching_seconds(goals, robot.setup) / speed
-    lengths = np.ceil(seconds / SAMPLE_PERIOD - 1e-9).astype(int) + 1
+    lengths = sample_counts(seconds)
     simulation = new_simulation(robot, len(seconds))
     simulation.reset(goals[:-1])
     planned = simulation.joint_position.copy()
@@ -61,10 +69,6 @@ def play_reaches(robot: Robot, goals: np.ndarray, speed: float = 1.0) -> list[np
         command = (following - planned) / SAMPLE_PERIOD + correction
         simulation.step(command, TIMESTEP, SAMPLE_PERIOD)
         planned = following
-    if len(stopped := np.flatnonzero(simulation.stops)):
-        raise RuntimeError(
-            f"{simulation.stops[stopped[0]]} in {len(stopped)} of {len(seconds)} reaches;"
-            " give the arm another `standing`"
-        )
+        lengths = np.where(simulation.stops == "", lengths, np.minimum(lengths, sample))
     by_reach = np.stack(states, axis=1)
     return [reach[:length] for reach, length in zip(by_reach, lengths, strict=True)]

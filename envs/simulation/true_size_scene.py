@@ -101,15 +101,16 @@ def _make_solid(geom: mujoco.MjsGeom) -> None:
     geom.contype = geom.conaffinity = 1
 
 
+def _girth(shape: Shape) -> float:
+    return shape.size[0] if shape.kind == "capsule" else sorted(shape.size)[1]
+
+
 def _neighbours(arm: Arm) -> list[tuple[int, int]]:
     """The pairs of parts that are joined so closely that their enclosing shapes may always overlap.
 
     Part 0 is the base with the table, then come the links, and last the tool.
     """
-    girths = [
-        max((min(shape.size[:2]) for shape in link.shapes), default=link.radius)
-        for link in arm.links
-    ]
+    girths = [max(map(_girth, link.shapes), default=link.radius) for link in arm.links]
     girths = [1.5 * girths[0], *girths, 0.0]
     # How far along the chain each part's far end is.
     ends = np.cumsum([np.linalg.norm(frame.xyz) for frame in (*arm.links, arm.flange)])

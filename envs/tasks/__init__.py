@@ -12,8 +12,11 @@ TASK_CLASSES = {
     "peg-insertion": "envs.tasks.peg_insertion:PegInsertion",
     "ball-catch": "envs.tasks.ball_catch:BallCatch",
     "gutter": "envs.tasks.gutter:Gutter",
+    "tilted-peg": "envs.tasks.tilted_peg:TiltedPeg",
+    "keyed-peg": "envs.tasks.keyed_peg:KeyedPeg",
+    "stack": "envs.tasks.stack:Stack",
 }
-_TRUE_SIZE = ("pick-place", "peg-insertion")
+_TRUE_SIZE = ("pick-place", "peg-insertion", "tilted-peg", "keyed-peg", "stack")
 #: What a grid runs unless told otherwise, by set-up.
 DEFAULT_TASKS = {
     "thesis": ("pick-place", "peg-insertion", "ball-catch", "gutter"),

@@ -40,6 +40,7 @@ class BallCatch(Task):
     """
 
     steps = 15
+    setups = ("thesis",)
     view = (0.0, 2.3)
     offsets = (("ball", "basket"), ("ball_velocity", (BASKET_AHEAD - float(LAUNCHER[0]), 0.0, 0.0)))
     tool = f"""{_basket()}

@@ -37,6 +37,7 @@ class Gutter(Task):
     """
 
     steps = 100
+    setups = ("thesis",)
     offsets = (("goal", "ball"),)
     lengths = {"ball": LENGTH, "tool": 1.0}
     delays = (0.0, 0.3, 0.5, 0.7)

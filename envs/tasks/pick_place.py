@@ -5,8 +5,8 @@ from scipy.spatial.transform import Rotation
 
 from envs.approach import Approach
 from envs.simulation.physics import TIMESTEP, Simulation
-from envs.task import Task, closeness, norm, towards
-from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
+from envs.task import Task, closeness, gently, norm, smoothstep, towards
+from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH, Setup
 
 HALF_SIDE = 0.025
 CUP_RADIUS = 0.012
@@ -15,8 +15,10 @@ LIP = 0.002
 LEAST_CARRY = 0.10
 TOLERANCE = 0.03
 
-_LOW = np.array([-0.08, -0.25, HALF_SIDE])
-_HIGH = np.array([0.08, 0.25, HALF_SIDE + 0.12])
+#: How high the goal can be over the table, and on a desk that and the least distance to carry.
+_RISE, _ON_A_DESK = 0.12, (0.07, 0.06)
+#: The gentle expert slows as if for a cube this much higher, then keeps aiming this far below.
+_SLOWING, _CREEP = 0.004, 0.0015
 _TOP = np.array([0, 0, HALF_SIDE])
 
 
@@ -24,6 +26,7 @@ class PickPlace(Task):
     """The goal is up to 12 cm above the table. Success: the cube ends within 3 cm of it."""
 
     steps = 40
+    true_size_steps = 50
     switches = ("suction",)
     offsets = (("aim", "tool"),)
     approaches = (
@@ -48,6 +51,15 @@ class PickPlace(Task):
               solref="0.004 1" solimp="0.999 0.999 0.001"/>
       </equality>"""
 
+    @classmethod
+    def in_setup(cls, setup: Setup) -> type[Task]:
+        """At true size the cube is of wood and the cup of plastic, which a small arm can lift."""
+        task = super().in_setup(setup)
+        if setup.true_size and task is not cls:
+            task.tool = cls.tool.replace('mass="0.2"', 'mass="0.04"')
+            task.scene = cls.scene.replace('mass="0.3"', 'mass="0.06"')
+        return task
+
     def __init__(self, simulation: Simulation) -> None:
         super().__init__(simulation)
         self.cube_pose = self.batch.joint("cube").qpos
@@ -57,11 +69,14 @@ class PickPlace(Task):
         self._grip = self.batch.expand("eq_data")[:, 0]
 
     def reset(self, rng: np.random.Generator) -> None:
-        self.cube[:, :2] = rng.uniform(_LOW[:2], _HIGH[:2], (self.count, 2))
+        rise, least_carry = _ON_A_DESK if self.setup.name == "desk" else (_RISE, LEAST_CARRY)
+        x, y = self.setup.area
+        low, high = [-x, -y, HALF_SIDE], [x, y, HALF_SIDE + rise]
+        self.cube[:, :2] = rng.uniform(low[:2], high[:2], (self.count, 2))
         self.cube[:, 2] = HALF_SIDE
         self.goal[:] = self.cube
-        while (near := norm(self.goal - self.cube) < LEAST_CARRY).any():
-            self.goal[near] = rng.uniform(_LOW, _HIGH, (near.sum(), 3))
+        while (near := norm(self.goal - self.cube) < least_carry).any():
+            self.goal[near] = rng.uniform(low, high, (near.sum(), 3))
         self._origin = self.cube.copy()
         self.held = np.zeros(self.count, dtype=bool)
         self._ever_held = self.held.copy()
@@ -133,6 +148,15 @@ class PickPlace(Task):
 
     def expert(self) -> tuple[np.ndarray, np.ndarray]:
         approach = self.cube + _TOP - self.simulation.tool_position
+        if self.setup.true_size:
+            # The cup only just touches the cube, lifts it clear, and never sets it down again.
+            approach[:, 2] = np.minimum(approach[:, 2] + _SLOWING, 0) - _CREEP
+            approach[:, 2] += 0.04 * smoothstep(norm(approach[:, :2]), 0.005, 0.04)
+            carry = self.goal - self.cube
+            lifted = self.cube[:, 2] - HALF_SIDE
+            carry[:, 2] = np.maximum(carry[:, 2], 0.015 - lifted)
+            carry[:, :2] *= smoothstep(lifted, 0.002, 0.012)[:, None] ** 2
+            return gently(np.where(self.held[:, None], carry, approach)), np.ones((self.count, 1))
         approach[:, 2] += np.minimum(norm(approach[:, :2]), 0.06) - 0.004
         offset = np.where(self.held[:, None], self.goal - self.cube, approach)
         return towards(offset), np.ones((self.count, 1))

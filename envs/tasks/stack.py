@@ -49,7 +49,7 @@ class Stack(Task):
     Each finger is driven like a spring, and presses on the small cube with about 10 N.
     """
 
-    steps = 90
+    steps = 70
     freedoms = ("yaw",)
     switches = ("grip",)
     offsets = (("aim", "tool"), ("small_yaw", "yaw"), ("place", "small"))

@@ -3,11 +3,19 @@
 import numpy as np
 
 from envs.robots.robot import Robot
-from envs.simulation.reaching import SAMPLE_PERIOD, play_reaches, reaching_goals
+from envs.simulation.reaching import (
+    SAMPLE_PERIOD,
+    play_reaches,
+    reaching_goals,
+    reaching_seconds,
+    sample_counts,
+)
 from pipelines.alignment.recording import Recording, interpolate, state_columns
 
 #: Reaches simulated at once, which bounds the memory used.
 _CHUNK = 2500
+#: The least share of the reaches that must end without a safety stop.
+_LEAST_WHOLE = 0.9
 
 
 def record(
@@ -15,7 +23,8 @@ def record(
 ) -> Recording:
     """Robots recorded with one seed visit the same goals; at one speed, at the same times too.
 
-    With `jitter`, each sample is taken up to that share of a period early or late.
+    With `jitter`, each sample is taken up to that share of a period early or late. A reach in
+    which a link hits something is left out.
     """
     goals = reaching_goals(trajectories, seed, robot.setup)
     states = [
@@ -30,4 +39,11 @@ def record(
             times[i] = regular.copy()
             times[i][1:-1] += SAMPLE_PERIOD * rng.uniform(-jitter, jitter, len(regular) - 2)
             states[i] = interpolate(times[i], regular, states[i])
-    return Recording(state_columns(robot.arm), times, [s.astype(np.float32) for s in states])
+    recording = Recording(state_columns(robot.arm), times, [s.astype(np.float32) for s in states])
+    whole = sample_counts(reaching_seconds(goals, robot.setup) / speed) == list(map(len, states))
+    if whole.mean() < _LEAST_WHOLE:
+        raise RuntimeError(
+            f"a link hit something in {1 - whole.mean():.0%} of the reaches;"
+            " give the arm another `standing`"
+        )
+    return recording if whole.all() else recording.only(np.flatnonzero(whole).tolist())

@@ -50,8 +50,6 @@ def imitate(
     module, lessons = policy.task_module, []
     rng = np.random.default_rng(seed)
     noise = torch.Generator().manual_seed(int(rng.integers(2**62)))
-    home = torch.tensor([episodes.environment.robot.home])
-    shared = policy.bases.input_base(home, 0 * home).shape[1]
     for turn in range(settings.rounds):
         delays = rng.integers(0, longest_delay + 1, episodes.environment.count)
         disturbance = settings.disturbance if turn else None
@@ -63,7 +61,7 @@ def imitate(
             module.feature_moments.count.fill_(1e12)
         last = turn == settings.rounds - 1
         everything = Lesson(*map(torch.cat, zip(*lessons, strict=True)))
-        _fit_actor(policy, everything, shared, settings, 3 if last else 1, noise)
+        _fit_actor(policy, everything, settings, 3 if last else 1, noise)
         if last:
             _fit_critic(policy, lesson, settings, noise)
             module.log_std.data.fill_(settings.log_std)
@@ -90,13 +88,13 @@ def _play(
     jolts *= (disturbance or 0) * torch.rand((count, 1), generator=noise)
     observation, rows = episodes.reset(rng, delays), []
     for jolt in jolts[1:] + jolts[0] / 2:
-        tensors, expert = as_tensors(observation), environment.expert_action()
+        tensors, action = as_tensors(observation), environment.expert_action()
         features = module_features(shape, policy.bases, tensors)
-        seen = (episodes.present.task, simulation.joint_position, expert, simulation.stops == "")
+        seen = (episodes.present.task, simulation.joint_position, action, simulation.stops == "")
         rows.append([features, *map(torch.tensor, seen)])
         if disturbance is not None:
-            expert = policy.robot_action(module(features) + jolt, tensors).numpy()
-        observation, reward = episodes.step(expert)
+            action = policy.robot_action(module(features) + jolt, tensors, exploring=False).numpy()
+        observation, reward = episodes.step(action)
         rows[-1].append(torch.from_numpy(reward).float())
     features, present, position, wanted, running, rewards = map(
         torch.stack, zip(*rows, strict=True)
@@ -143,13 +141,12 @@ def commands_for(bases: Bases, robot: Robot, position: Tensor, velocity: Tensor)
 def _fit_actor(
     policy: Policy,
     lesson: Lesson,
-    shared: int,
     settings: ImitationSettings,
     turns: int,
     noise: torch.Generator,
 ) -> None:
-    """The first `shared` features are blurred, as no two arms' shared states agree exactly."""
-    module = policy.task_module
+    """The shared state is blurred, as no two arms' agree exactly."""
+    module, shared = policy.task_module, policy.task_module.shape.state
     inputs, commands = module.feature_moments(lesson.features), module.shape.commands
     blur = settings.state_noise / module.feature_moments.deviation[:shared]
 

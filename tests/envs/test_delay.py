@@ -3,7 +3,7 @@ import pytest
 
 from envs.episodes.delay import Delayed, delay_steps
 from envs.episodes.environment import Environment
-from envs.tasks import TASKS
+from envs.tasks import DEFAULT_TASKS, TASKS
 
 DELAYS = np.array([0, 1, 3, 7])
 
@@ -19,7 +19,7 @@ def play(robot, task="peg-insertion", **options):
     return commands, truths, observations
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", DEFAULT_TASKS["thesis"])
 def test_everything_sensed_is_held_back(task, robots):
     _, truths, observations = play(robots["ur10"], task)
     for now, observation in enumerate(observations):

@@ -7,11 +7,12 @@ from gymnasium.utils.env_checker import check_env
 from envs.episodes.environment import Environment
 from envs.episodes.fitness import expert_success
 from envs.task import norm, towards
-from envs.tasks import TASKS, ball_catch, gutter, peg_insertion
+from envs.tasks import DEFAULT_TASKS, TASKS, ball_catch, gutter, peg_insertion
 from envs.workspace import CONTROL_PERIOD
 
+THESIS_TASKS = DEFAULT_TASKS["thesis"]
 ARMS = ["panda", "ur10", "braccio"]
-PAIRS = [(task, arm) for task in TASKS for arm in ARMS] + [("gutter", "planar")]
+PAIRS = [(task, arm) for task in THESIS_TASKS for arm in ARMS] + [("gutter", "planar")]
 
 
 def started(task, robot, count, seed=0):
@@ -49,7 +50,7 @@ def test_doing_nothing_or_anything_fails(task, arm, size, robots):
     assert environment.task.success().mean() < 0.1
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", THESIS_TASKS)
 def test_every_robot_gets_the_same_episodes(task, robots):
     first, *others = (
         Environment(TASKS[task], robots[arm], 8).reset(np.random.default_rng(5)) for arm in ARMS
