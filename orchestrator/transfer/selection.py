@@ -1,6 +1,7 @@
 """Picks cells of a run by what a user names, for the commands that work on one policy."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -94,6 +95,8 @@ def _swept_value(key: str, value: Any, choices: Iterable[Any]) -> Any:
     meanings = [value]
     if isinstance(value, str):
         meanings += [parse_yaml(text, f"the value of {key}") for text in (value, f"[{value}]")]
+        with suppress(ValueError):
+            meanings.append(float(value))
     spellings = {plain(value_text(meaning)) for meaning in meanings}
     for choice in choices:
         if plain(value_text(choice)) in spellings:
