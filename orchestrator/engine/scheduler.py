@@ -8,8 +8,8 @@ from pathlib import Path
 import ray
 
 from orchestrator.engine.frontier import Frontier
+from orchestrator.engine.retries import RETRIES, lost
 from orchestrator.engine.step import Step
-from orchestrator.engine.trials import RETRIES, lost, run_trials
 from orchestrator.engine.worker import job_of, perform
 from orchestrator.store.steps import Store
 
@@ -30,6 +30,9 @@ def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
                 tasks.result()
 
         try:
+            # Only now, so that the first tasks run while Tune is imported.
+            from orchestrator.engine.trials import run_trials
+
             while frontier.trials_to_come:
                 if frontier.trials_ready:
                     run_trials(frontier, store, scratch, check)

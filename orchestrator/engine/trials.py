@@ -16,12 +16,10 @@ from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
 from orchestrator.engine.frontier import Frontier
+from orchestrator.engine.retries import RETRIES, lost
 from orchestrator.engine.step import Step
 from orchestrator.engine.worker import Outcome, job_of, perform
 from orchestrator.store.steps import Store
-
-#: How many times a step is started again after its worker is lost.
-RETRIES = 3
 
 _TUNE_VARIABLES = {
     # Tune would swallow Ctrl-C and return as if all were well.
@@ -32,18 +30,6 @@ _TUNE_VARIABLES = {
     # With a custom searcher, Tune would show an autoscaler one pending trial at a time.
     "TUNE_MAX_PENDING_TRIALS_PG": "200",
 }
-
-
-def lost(error: object) -> Outcome:
-    """The outcome of a step whose every try ended with its worker, from Ray's last word on it."""
-    details, tries = str(error), f"{RETRIES + 1} tries"
-    if "low on memory" in details:
-        cause = f"it ran out of memory in {tries}; give it more memory, or fewer cores to share it"
-    elif "worker died unexpectedly" in details or "OOM kill" in details:
-        cause = f"its worker was killed in {tries}, as happens when it runs out of memory"
-    else:
-        cause = f"its worker was lost in {tries}"
-    return Outcome(error=cause, details=details)
 
 
 def _trainable(store: Store) -> type:

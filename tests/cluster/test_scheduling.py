@@ -28,6 +28,7 @@ def test_a_task_and_a_trial_that_are_killed_for_memory_fail_and_say_so(
     monkeypatch.setenv("RAY_memory_usage_threshold", threshold)
     for module in ("scheduler", "trials"):
         monkeypatch.setattr(f"orchestrator.engine.{module}.perform", work)
+    for module in ("scheduler", "trials", "retries"):
         monkeypatch.setattr(f"orchestrator.engine.{module}.RETRIES", 1)
     store, steps = Store(tmp_path), [Step("task", {}), Step("trial", {}, trial=True)]
     frontier = Frontier({step.key: step for step in steps}, store)
