@@ -16,7 +16,7 @@ from orchestrator.api import (
     make_vector_env,
 )
 from orchestrator.errors import BadInputError
-from tests.support import ODD_NAMES, in_process
+from tests.support import ODD_NAMES, in_process, orchestrate
 
 SOURCE = ODD_NAMES[0]
 
@@ -117,3 +117,20 @@ def test_stable_baselines_gets_each_episodes_end_and_the_next_ones_start():
     assert ended.all()
     np.testing.assert_array_equal([info["terminal_observation"] for info in infos], last)
     np.testing.assert_array_equal(seen, ours.step(still)[0])
+
+
+@pytest.mark.slow
+def test_in_a_sweep_it_plays_every_point_that_has_its_bases(tmp_path):
+    done = orchestrate(
+        *("full-grid", "--preset", "smoke", "--out", tmp_path, "--tasks", "ball-catch"),
+        *("--robots", "panda,braccio", "--sources", "panda", "--delays", "0"),
+        *("--delay-modes", "unaware", "--sweep", "evaluation.latency=0,0.15"),
+        *("--sweep", "bases.vae.latent_size=6,8"),
+    )
+    assert done.returncode == 0, done.stderr
+    rows = evaluate_policy(
+        lambda o: np.full((len(o), 3), 0.2), tmp_path, "ball-catch", "panda", "a"
+    )
+    assert list(rows["bases.vae.latent_size"]) == [6] * 4
+    assert sorted(rows["evaluation.latency"]) == [0, 0, 0.15, 0.15]
+    assert rows["mean_return"].nunique() == 4
