@@ -132,11 +132,10 @@ def evaluate_policy(
     from orchestrator.transfer.own_policy import OwnPolicy
     from orchestrator.transfer.stored_space import StoredSpace
 
-    opened = Run.open(run, grid)
-    space = StoredSpace(opened, task, delay_mode, trust_code, **choices)
+    space = StoredSpace(run, grid, task, delay_mode, trust_code, **choices)
     policy = OwnPolicy(act, space, source, name, train_steps)
     policy.play()
     # Another process may have added its own rows to the grid meanwhile.
-    record = policy.added_to(Run.open(run, opened.record.name).record)
-    rows = add_finished_grid(opened.store, record).results
+    record = policy.added_to(Run.open(run, space.run.record.name).record)
+    rows = add_finished_grid(space.run.store, record).results
     return rows.tail(len(policy.cells)).reset_index(drop=True)

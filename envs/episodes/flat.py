@@ -1,7 +1,7 @@
 """Episodes as other libraries' policies meet them: flat observations, and actions from -1 to 1."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import gymnasium
 import numpy as np
@@ -50,11 +50,10 @@ class JointSpaces(Spaces):
         return action * self.action_scale
 
 
-SpacesOf = Callable[[Environment], Spaces]
-
-
 class FlatEpisodes:
-    """A batch of episodes in those spaces. Of several `delay`s, in seconds, each draws one."""
+    """A batch of episodes in `spaces`, or else in the joints'. Of several `delay`s, in seconds,
+    each episode draws one.
+    """
 
     def __init__(
         self,
@@ -62,14 +61,14 @@ class FlatEpisodes:
         robot: Robot,
         count: int,
         delay: float | Sequence[float],
-        spaces_of: SpacesOf,
+        spaces: Spaces | None,
         servo_spread: float,
     ) -> None:
         self._delays = [delay_steps(seconds) for seconds in np.ravel(delay)]
         if not self._delays:
             raise ValueError("give at least one delay")
         self.environment = Environment(task, robot, count, servo_spread=servo_spread)
-        self.spaces = spaces_of(self.environment)
+        self.spaces = spaces or JointSpaces(self.environment)
         self._delayed = Delayed(self.environment)
         size = self.reset(np.random.default_rng(0)).shape[1]
         self.steps_left = 0

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from envs.episodes.delay import Observation
 from envs.episodes.environment import checked_action
-from envs.episodes.flat import FlatEpisodes, JointSpaces, SpacesOf
+from envs.episodes.flat import FlatEpisodes, JointSpaces, Spaces
 from envs.robots.arm import Arm, builtin_arm
 from envs.robots.placement import place
 from envs.robots.robot import Robot
@@ -44,7 +44,7 @@ class _Shared:
         count: int,
         delay: float | Sequence[float],
         render_mode: str | None,
-        spaces_of: SpacesOf,
+        spaces: Spaces | None,
         servo_spread: float,
         setup: str | None,
     ) -> None:
@@ -53,7 +53,7 @@ class _Shared:
         self.render_mode = render_mode
         task = TASKS[task] if isinstance(task, str) else task
         robot = _mounted(robot, task, setup)
-        self._episodes = FlatEpisodes(task, robot, count, delay, spaces_of, servo_spread)
+        self._episodes = FlatEpisodes(task, robot, count, delay, spaces, servo_spread)
         self._viewfinder: Viewfinder | None = None
 
     def _pictures(self) -> tuple[np.ndarray, ...]:
@@ -77,11 +77,11 @@ class ArmEnv(_Shared, gymnasium.Env[np.ndarray, np.ndarray]):
         robot: str | Arm | Robot = "panda",
         delay: float | Sequence[float] = 0.0,
         render_mode: str | None = None,
-        spaces_of: SpacesOf = JointSpaces,
+        spaces: Spaces | None = None,
         servo_spread: float = 0.0,
         setup: str | None = None,
     ) -> None:
-        super().__init__(task, robot, 1, delay, render_mode, spaces_of, servo_spread, setup)
+        super().__init__(task, robot, 1, delay, render_mode, spaces, servo_spread, setup)
         self.observation_space = self._episodes.observation_space
         self.action_space = self._episodes.action_space
 
@@ -127,14 +127,14 @@ class ArmVectorEnv(_Shared, VectorEnv):
         robot: str | Arm | Robot = "panda",
         delay: float | Sequence[float] = 0.0,
         render_mode: str | None = None,
-        spaces_of: SpacesOf = JointSpaces,
+        spaces: Spaces | None = None,
         servo_spread: float = 0.0,
         setup: str | None = None,
         num_envs: int = 1,
     ) -> None:
         if num_envs < 1:
             raise ValueError(f"a batch needs at least one episode, not {num_envs}")
-        super().__init__(task, robot, num_envs, delay, render_mode, spaces_of, servo_spread, setup)
+        super().__init__(task, robot, num_envs, delay, render_mode, spaces, servo_spread, setup)
         self.num_envs = num_envs
         self.single_observation_space = self._episodes.observation_space
         self.single_action_space = self._episodes.action_space

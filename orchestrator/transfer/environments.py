@@ -1,7 +1,6 @@
 """Gymnasium environments of a task and a robot that are named as on the command line."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from envs.episodes.gymnasium_env import ArmEnv, ArmVectorEnv
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.plugins.catalogue import load_task
 from orchestrator.inputs.roster import resolve_robot
-from orchestrator.transfer.results import Run
 
 Delay = float | Sequence[float]
 
@@ -22,8 +20,8 @@ def make_env(task: str, robot: str | Path = "panda", delay: Delay = 0.0, **optio
 
     It has the robot's own joint spaces, and `options` may be `setup` and the task's `settings`.
     With `run`, the robot is one of that run's, behind its bases, and the spaces are the same on
-    every arm. Then `options` may be `delay_mode`, `grid`, `method`, `alignment`, `seed` and
-    `trust_code`. Both kinds take `render_mode` and `servo_spread`.
+    every arm. Then `options` may be `delay_mode`, `grid`, `method`, `alignment`, `seed`, `sweep`
+    and `trust_code`. Both kinds take `render_mode` and `servo_spread`.
     """
     arguments = _arguments(task, str(robot), **options)
     environment = ArmEnv(delay=delay, **arguments)
@@ -81,6 +79,6 @@ def _behind_bases(
 ) -> dict[str, Any]:
     from orchestrator.transfer.stored_space import StoredSpace
 
-    space = StoredSpace(Run.open(run, grid), task, delay_mode, trust_code, **choices)
+    space = StoredSpace(run, grid, task, delay_mode, trust_code, **choices)
     given = space.inputs(space.arm(robot))
-    return {"task": given.task, "robot": given.robot, "spaces_of": partial(space.spaces, given)}
+    return {"task": given.task, "robot": given.robot, "spaces": space.spaces(given)}

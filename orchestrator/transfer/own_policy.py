@@ -2,7 +2,6 @@
 
 import time
 
-from envs.episodes.environment import Environment
 from orchestrator.engine.step import Step
 from orchestrator.engine.versions import package_versions
 from orchestrator.errors import BadInputError, plain
@@ -50,9 +49,8 @@ class OwnPolicy:
         run = self._space.run
         with self._space.inputs(cell) as given:
             settings, task, robot = given.settings, given.task, given.robot
-            spaces = self._space.spaces(given, Environment(task, robot, 1))
             episodes = evaluate(
-                spaces.controller(self._act),
+                self._space.spaces(given).controller(self._act, task.steps),
                 task,
                 robot,
                 range(settings["delay"], settings["delay"] + 1),
@@ -61,7 +59,7 @@ class OwnPolicy:
                 EvaluationSettings.model_validate(settings["evaluation"]),
             )
             figures = {"train_steps": self._train_steps, "finetune_steps": 0}
-            output = episodes_output(task.in_setup(robot.setup), episodes, figures)
+            output = episodes_output(task, episodes, figures)
         # A function has no digest, so what it achieved stands for it in the key.
         outcome = json_digest([Manifest.checksums(output.files), self._train_steps])
         inputs = run.manifests[cell["key"]].inputs

@@ -1,14 +1,13 @@
 """A grid's arms behind their stored bases, for a policy that is trained elsewhere."""
 
+from pathlib import Path
 from typing import Any, cast, get_args
 
-from envs.episodes.environment import Environment
 from orchestrator.errors import BadInputError, choose
-from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
 from orchestrator.transfer.step_inputs import StepInputs
-from pipelines.shared_spaces import SharedSpaces
-from rllib_models.policy.task_module import DelayMode
+from pipelines.shared_spaces import SharedSpaces, placeholder_module
+from rllib_models.policy.task_module import DelayMode, TaskModule
 from rllib_models.settings import ModuleSettings
 
 Cell = dict[str, Any]
@@ -18,11 +17,19 @@ class StoredSpace:
     """One task with the bases of one method, alignment and seed. `choices` are `Selection`'s."""
 
     def __init__(
-        self, run: Run, task: str, delay_mode: str, trust_code: bool, **choices: Any
+        self,
+        location: str | Path,
+        grid: str | None,
+        task: str,
+        delay_mode: str,
+        trust_code: bool,
+        **choices: Any,
     ) -> None:
-        self.run, self._trust_code = run, trust_code
+        selection = Selection(task, None, stage="zero-shot", **choices)
+        self.run = run = selection.find(location, grid)
+        self._trust_code = trust_code
         self.delay_mode = cast(DelayMode, choose("delay mode", delay_mode, get_args(DelayMode)))
-        chosen = Selection(task, None, stage="zero-shot", **choices).cells(run).iloc[0]
+        chosen = selection.cells(run).iloc[0]
         axes = ["task", "method", "alignment", "seed", "stage"]
         related = [
             cell
@@ -43,9 +50,7 @@ class StoredSpace:
                 if self._body(cell) in bodies
             }.values()
         )
-        self._settings = ModuleSettings.model_validate(run.record.settings["train"]["module"])
-        self._reference = self.inputs(next(iter(self.arms.values()))).body.bases
-        self._check_sizes()
+        self._module = self._common_module()
 
     def _point(self, cell: Cell) -> list[Any]:
         return [cell[key] for key in self.run.record.sweep]
@@ -64,18 +69,21 @@ class StoredSpace:
     def inputs(self, cell: Cell) -> StepInputs:
         return StepInputs.of(self.run.store, self.run.manifests[cell["key"]], self._trust_code)
 
-    def spaces(self, given: StepInputs, environment: Environment) -> SharedSpaces:
-        return SharedSpaces(
-            environment, given.body.bases, self._reference, self._settings, self.delay_mode
-        )
+    def spaces(self, given: StepInputs) -> SharedSpaces:
+        return SharedSpaces(given.body.policy(self._module))
 
-    def _check_sizes(self) -> None:
-        sizes = set()
+    def _common_module(self) -> TaskModule:
+        """The first arm's placeholder module, which has to fit all the others."""
+        settings = ModuleSettings.model_validate(self.run.record.settings["train"]["module"])
+        modules = []
         for cell in self.arms.values():
             with self.inputs(cell) as given:
-                sizes.add(self.spaces(given, Environment(given.task, given.robot, 1)).sizes)
-        if len(sizes) > 1:
+                modules.append(
+                    placeholder_module(given.task, given.body, settings, self.delay_mode)
+                )
+        if len({(module.shape.features, module.shape.commands) for module in modules}) > 1:
             raise BadInputError(
                 f"the bases of {cell['method']} give each arm spaces of its own size, so no policy"
                 " fits them all; name a method with a shared space, such as method='latent'"
             )
+        return modules[0]

@@ -7,6 +7,9 @@ import torch
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 
+from envs.episodes.delay import Delayed
+from envs.episodes.environment import Environment
+from envs.tasks import TASKS
 from orchestrator.api import (
     compare,
     evaluate_policy,
@@ -16,6 +19,10 @@ from orchestrator.api import (
     make_vector_env,
 )
 from orchestrator.errors import BadInputError
+from pipelines.body import Body
+from pipelines.shared_spaces import SharedSpaces, placeholder_module
+from rllib_models.bases.interface import CartesianBases
+from rllib_models.settings import ModuleSettings
 from tests.support import ODD_NAMES, in_process, orchestrate
 
 SOURCE = ODD_NAMES[0]
@@ -93,6 +100,21 @@ def test_behind_its_bases_every_arm_has_the_same_spaces(smoke):
     again = gymnasium.make(EnvSpec.from_json(first.spec.to_json()))
     np.testing.assert_array_equal(again.reset(seed=2)[0], first.reset(seed=2)[0])
     check_env(first, skip_render_check=True)
+
+
+@pytest.mark.parametrize("task", ["peg-insertion", "pick-place"])
+def test_a_controller_is_slowed_near_its_goal_as_a_module_is(task, robots):
+    body = Body(robots["ur10"], CartesianBases(robots["ur10"]))
+    policy = body.policy(placeholder_module(TASKS[task], body, ModuleSettings(), "unaware"))
+    with torch.no_grad():
+        policy.task_module.actor[-1].bias.fill_(1.0)
+    observation = Delayed(Environment(TASKS[task], body.robot, 4)).reset(np.random.default_rng(0))
+    observation.task[:] = 0.05
+    spaces = SharedSpaces(policy)
+    action = policy.task_module(torch.tensor(spaces.features(observation))).detach().numpy() / 4
+    judged = spaces.controller(lambda _: action, 40)(observation)
+    np.testing.assert_array_equal(judged, policy.act(observation))
+    assert np.abs(spaces.robot_action(action, observation) - judged).max() > 0.01
 
 
 def test_joint_spaces_have_a_spec_too_and_take_no_method():
