@@ -45,7 +45,7 @@ class Setup(Data):
     tool_length: float = TOOL_LENGTH
     #: What the recordings vary besides the tip's position, and how far each way.
     freedoms: tuple[Freedom, ...] = ()
-    tilt: float = 0.44
+    tilt: float = 0.39
     yaw: float = 0.87
     #: How far the recorded tip goes beyond the workspace.
     margin: float = 0.01

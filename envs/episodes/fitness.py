@@ -11,6 +11,8 @@ from envs.robots.robot import Robot
 from envs.task import SUCCESS, Task
 
 LEAST_REACHABLE = 0.98
+#: With freedoms, every goal that is tried has the tool at the end of its range of angles.
+_LEAST_REACHABLE_TURNED = 0.9
 LEAST_EXPERT_SUCCESS = 0.9
 
 
@@ -30,9 +32,9 @@ def expert_success(task: type[Task], robot: Robot, episodes: int = 40, seed: int
 
 def unreachable(robot: Robot) -> str | None:
     """Why the robot's tool does not cover its set-up's workspace, or None if it does."""
-    if (share := reachable_share(robot)) >= LEAST_REACHABLE:
+    setup, dof, share = robot.setup, robot.arm.dof, reachable_share(robot)
+    if share >= (_LEAST_REACHABLE_TURNED if setup.freedoms else LEAST_REACHABLE):
         return None
-    setup, dof = robot.setup, robot.arm.dof
     motion = " and ".join(f"{freedom}s" for freedom in setup.freedoms) or "points down"
     reason = f"at its best mount, its tool {motion} in only {share:.0%} of the workspace"
     if dof < (needed := 6 if "tilt" in setup.freedoms else 5):

@@ -28,7 +28,7 @@ _PLENTY_OF_CLEARANCE = 0.15  # metres
 #: How far an object, such as the peg's block, may reach beyond the area where it is put.
 _OBJECT_REACH = 0.08
 #: Probes inside the workspace, for a singular posture that lies between its corners.
-_INNER_PROBES = 24
+_INNER_PROBES = 48
 
 
 def shortfall(chain: Chain, setup: Setup, error: np.ndarray) -> np.ndarray:
@@ -121,13 +121,17 @@ class MountSearch:
         miss += np.maximum(0, np.linalg.norm(unmet, axis=1) - _TOLERANCE / 4)
 
         margins = self._margins(q, pose, goals, np.repeat(home.position, probes, axis=0))
-        worst = np.minimum(1, margins.reshape(count, probes, -1).min(axis=1))
+        margins = margins.reshape(count, probes, -1)
+        worst = np.minimum(1, margins.min(axis=1))
         # Among equally good mounts, take the one whose joints move least, nearest their middles.
         travel = np.ptp(q.reshape(count, probes, -1), axis=1).mean(axis=1)
         off_middle = (2 * (postures - chain.lower) / (chain.upper - chain.lower) - 1) ** 2
         awkwardness = 0.1 * travel + 0.3 * off_middle.mean(axis=1)
         if setup.exacting:
-            awkwardness += 10 * np.abs(error[:, chain.rows]).reshape(count, -1).max(axis=1)
+            # Where no mount has room to spare, keep the tool true, and its wrist from locking.
+            awkwardness += 30 * np.abs(error[:, chain.rows]).max(axis=1).reshape(count, -1).mean(1)
+        if "tilt" in setup.freedoms:
+            awkwardness += 0.3 * np.sqrt(np.mean(margins[:, :, 1] ** -2, axis=1))
         if setup.true_size:
             # A lab would rather have no riser, and an elbow that is not swung out to one side.
             sideways = np.abs(np.einsum("nji,ni->nj", home.origins, heading[:, :, 1])).max(axis=1)

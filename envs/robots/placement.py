@@ -54,7 +54,7 @@ def place(arm: Arm, setup: Setup = THESIS) -> Robot:
     scores = search.score(postures)
     for noise in (0.3, 0.15, 0.08, 0.04, 0.02):
         best = np.argsort(-scores, kind="stable")[:8]
-        parents = np.repeat(postures[best], 20 if setup.exacting else 10, axis=0)
+        parents = np.repeat(postures[best], 10, axis=0)
         children = search.point_down(rng.normal(parents, noise))
         postures = np.vstack([postures[best], children])
         scores = np.concatenate([scores[best], search.score(children)])

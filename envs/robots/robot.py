@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from envs.data import Data
 from envs.robots.arm import Arm
@@ -71,7 +72,8 @@ class Robot(Data):
         """The command that changes the tool's coordinates at `velocity`, (N, 6) or (N, 3), for
         `period`. Angles that are not given, or not free in the set-up, are drawn back to zero.
 
-        The Jacobian is taken half way along the step, so that fast moves stay straight.
+        The Jacobian is taken half way along the step, so that fast moves stay straight. In an
+        exacting set-up, the tool leans where a joint would pass its limit.
         """
         pose = self.chain.forward(q)
         twist = _POSTURE_GAIN * self.chain.error(pose, pose.position, TOOL_DOWN)
@@ -83,7 +85,13 @@ class Robot(Data):
             twist[:, 3:] += rotation_error(later, now) / period
         drift = _POSTURE_GAIN * (np.array(self.home) - q)
         halfway = q + period / 2 * self._within_speed(self.chain.resolve(pose, twist, drift))
-        return self._within_speed(self.chain.resolve(self.chain.forward(halfway), twist, drift))
+        midway = self.chain.forward(halfway)
+        command = self._within_speed(self.chain.resolve(midway, twist, drift))
+        if not self.setup.exacting:
+            return command
+        way, turn = np.hsplit(period * np.einsum("nij,nj->ni", midway.jacobian, command), 2)
+        goal = pose.position + way, Rotation.from_rotvec(turn).as_matrix() @ pose.rotation
+        return self._within_speed((lean(self.chain, q + period * command, *goal) - q) / period)
 
     def _within_speed(self, velocity: np.ndarray) -> np.ndarray:
         return within(velocity, self.chain.speed)

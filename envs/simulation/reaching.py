@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from envs.robots.leaning import MOST_LEAN
 from envs.robots.robot import Robot
+from envs.robots.tool_angles import pose_at
 from envs.simulation.physics import TIMESTEP
 from envs.simulation.true_size import new_simulation
 from envs.workspace import THESIS, Setup
@@ -10,6 +12,8 @@ from envs.workspace import THESIS, Setup
 SAMPLE_PERIOD = 0.025
 
 _TRACKING_GAIN = 5.0
+#: The errors at which the tool has left a reach, in metres and radians.
+_ASTRAY = np.repeat([0.003, 1.5 * MOST_LEAN], 3)
 
 
 def reaching_goals(count: int, seed: int, setup: Setup = THESIS) -> np.ndarray:
@@ -53,7 +57,7 @@ def play_reaches(
     """Simulate each reach from one goal to the next, at one `speed` or each at its own.
 
     Returns an array for each: a row per sample, of joint positions and then joint velocities.
-    A reach in which the arm makes a safety stop ends there.
+    In an exacting set-up, a reach ends early where the arm cannot follow it or hits something.
     """
     seconds = reaching_seconds(goals, robot.setup) / speed
     lengths = sample_counts(seconds)
@@ -64,11 +68,15 @@ def play_reaches(
     for sample in range(1, lengths.max() + 1):
         states.append(np.hstack([simulation.joint_position, simulation.joint_velocity]))
         share = reaching_progress(sample * SAMPLE_PERIOD / seconds)[:, None]
-        following = robot.reach(goals[:-1] + share * np.diff(goals, axis=0), planned, iterations=2)
+        waypoints = goals[:-1] + share * np.diff(goals, axis=0)
+        following = robot.reach(waypoints, planned, iterations=2)
         correction = _TRACKING_GAIN * (planned - simulation.joint_position)
         command = (following - planned) / SAMPLE_PERIOD + correction
         simulation.step(command, TIMESTEP, SAMPLE_PERIOD)
         planned = following
-        lengths = np.where(simulation.stops == "", lengths, np.minimum(lengths, sample))
+        if robot.setup.exacting:
+            error = robot.chain.error(robot.chain.forward(planned), *pose_at(waypoints))
+            astray = (np.abs(error) > _ASTRAY)[:, robot.chain.rows].any(axis=1)
+            lengths[(astray | (simulation.stops != "")) & (lengths > sample)] = sample
     by_reach = np.stack(states, axis=1)
     return [reach[:length] for reach, length in zip(by_reach, lengths, strict=True)]

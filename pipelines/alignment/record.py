@@ -14,8 +14,8 @@ from pipelines.alignment.recording import Recording, interpolate, state_columns
 
 #: Reaches simulated at once, which bounds the memory used.
 _CHUNK = 2500
-#: The least share of the reaches that must end without a safety stop.
-_LEAST_WHOLE = 0.9
+#: The least share of the reaches that the arm must play to their end.
+_LEAST_WHOLE = 0.7
 
 
 def record(
@@ -23,8 +23,8 @@ def record(
 ) -> Recording:
     """Robots recorded with one seed visit the same goals; at one speed, at the same times too.
 
-    With `jitter`, each sample is taken up to that share of a period early or late. A reach in
-    which a link hits something is left out.
+    With `jitter`, each sample is taken up to that share of a period early or late. A reach
+    that ends early is left out.
     """
     goals = reaching_goals(trajectories, seed, robot.setup)
     states = [
@@ -43,7 +43,7 @@ def record(
     whole = sample_counts(reaching_seconds(goals, robot.setup) / speed) == list(map(len, states))
     if whole.mean() < _LEAST_WHOLE:
         raise RuntimeError(
-            f"a link hit something in {1 - whole.mean():.0%} of the reaches;"
+            f"the arm hit something or fell short in {1 - whole.mean():.0%} of the reaches;"
             " give the arm another `standing`"
         )
     return recording if whole.all() else recording.only(np.flatnonzero(whole).tolist())
