@@ -23,7 +23,7 @@ class Echo(Task):
 """
 
 
-def test_a_row_that_never_reaches_95_has_no_steps_to_it(tmp_path, monkeypatch, ray_running):
+def test_a_row_that_never_reaches_95_has_no_steps_to_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "echo.py").write_text(TASK)
     plan = planned(

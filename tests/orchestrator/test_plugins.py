@@ -80,7 +80,7 @@ def success(run):
 
 
 @pytest.mark.parametrize("reader", READERS)
-def test_an_edit_of_what_a_task_reads_gives_the_new_result(reader, lab, ray_running, monkeypatch):
+def test_an_edit_of_what_a_task_reads_gives_the_new_result(reader, lab, monkeypatch):
     rates = []
     for radius in (0, 2):
         write_task(lab, reader, radius)
@@ -94,7 +94,7 @@ def test_an_edit_of_what_a_task_reads_gives_the_new_result(reader, lab, ray_runn
     assert rates == [0, 1]
 
 
-def test_a_comment_changes_no_key_and_a_dry_run_names_an_edit(lab, ray_running):
+def test_a_comment_changes_no_key_and_a_dry_run_names_an_edit(lab):
     write_task(lab)
     store = compute(near(), "run").store
     (lab / "near.py").write_text("# Mine.\n" + (lab / "near.py").read_text())
@@ -118,7 +118,7 @@ def test_one_process_gets_the_edited_code_and_keeps_its_own_imports(lab):
     assert "near" not in sys.modules
 
 
-def test_a_tasks_options_are_set_and_swept(lab, ray_running):
+def test_a_tasks_options_are_set_and_swept(lab):
     write_task(lab)
     assert success(compute(near(sweeps=["near.margin=0,5"]), "run")) == [0, 1]
     with pytest.raises(BadInputError, match=r"near\.margin cannot be 'wide'"):
@@ -152,7 +152,7 @@ def test_a_mistake_in_a_task_shows_in_the_plan_with_its_line(old, new, message, 
         near()
 
 
-def test_stored_code_runs_only_if_it_is_the_users_own_or_trusted(lab, ray_running, monkeypatch):
+def test_stored_code_runs_only_if_it_is_the_users_own_or_trusted(lab, monkeypatch):
     write_task(lab)
     marker, task = lab.parent / "ran", lab / "near.py"
     task.write_text(task.read_text() + f"\nPath({str(lab.parent)!r}, 'ran').touch()")
@@ -208,7 +208,7 @@ class Idle(Aligner):
 CATCH = SMALL | {"tasks": "ball-catch", "robots": "panda,ur10", "sources": "panda"}
 
 
-def test_an_own_method_stands_beside_ours_and_is_keyed_by_its_code(lab, ray_running):
+def test_an_own_method_stands_beside_ours_and_is_keyed_by_its_code(lab):
     shutil.copy(ROOT / "examples" / "wasserstein.py", lab)
     flags = CATCH | {"methods": "linear,wasserstein:Wasserstein"}
     plan = planned("wasserstein.hidden=[8]", **flags)
@@ -232,7 +232,7 @@ def test_an_own_method_stands_beside_ours_and_is_keyed_by_its_code(lab, ray_runn
         planned("wasserstein.steps=100000000", **flags)
 
 
-def test_an_own_aligner_swaps_the_pairing_or_the_loss(lab, ray_running):
+def test_an_own_aligner_swaps_the_pairing_or_the_loss(lab):
     (lab / "mine.py").write_text(ALIGNERS)
     flags = CATCH | {"robots": "panda", "align": "time,mine:Late,mine:Idle"}
     run = compute(planned("bases.largest_error=9", sweeps=["late.seconds=0,0.3"], **flags), "run")
@@ -251,7 +251,7 @@ def test_an_own_aligner_swaps_the_pairing_or_the_loss(lab, ray_running):
 
 
 @pytest.mark.parametrize("frozen", [False, True])
-def test_freeze_naive_keeps_the_sources_hidden_layers(frozen, tmp_path, ray_running):
+def test_freeze_naive_keeps_the_sources_hidden_layers(frozen, tmp_path):
     run = compute(planned(f"freeze_naive={frozen}", methods="naive", **CATCH), tmp_path)
     source, tuned = (
         load_trained(run.store.read(manifest, "module.safetensors")).module

@@ -83,7 +83,7 @@ def test_a_bad_sweep_names_its_cause(sweeps, message):
         planned(sweeps=sweeps, **SMALL)
 
 
-def test_a_dry_run_says_why_a_step_will_run_again(tmp_path, ray_running):
+def test_a_dry_run_says_why_a_step_will_run_again(tmp_path):
     flags = SMALL | {"preset": "smoke", "methods": "linear", "sources": "panda"}
     store = compute(planned(**flags), tmp_path).store
     assert "Why" not in dry_run_text(planned(**flags), store)
