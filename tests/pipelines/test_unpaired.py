@@ -134,6 +134,7 @@ def test_symmetric_logs_are_refused_until_postures_settle_them():
     ("second", "cause"),
     [
         (lambda: log("panda", 0), "not of one kind of job|two different alignments"),
+        (lambda: log("planar"), "3 independent ways and the second's in 2"),
         (lambda: log("panda").only(range(60)), "short logs"),
         (lambda: log("panda").only(range(5)), "fewer than 16 moves"),
         (lambda: replace(wandering("panda"), tools=None), "rest to rest|do not show where"),

@@ -68,7 +68,7 @@ class Game:
         self.centre, self.spread = self.latents.mean(dim=0), self.latents.std(dim=0)
         self.size = max(states.shape[1] for states in (self.latents, self.source, self.target))
         problems = self._dynamics(self.latents, self.first.encode_all(after))
-        self.models = [torch.linalg.lstsq(x.double(), y.double())[0].float() for x, y in problems]
+        self.models = [_regress(x, y) for x, y in problems]
 
     def _dynamics(self, now: Tensor, after: Tensor) -> list[tuple[Tensor, Tensor]]:
         """What the forward and the inverse model are given and predict. Half a latent is the state
@@ -99,7 +99,7 @@ class Game:
             return vae
         positions = self.source[:, : self.first.dof]
         scores = positions @ torch.linalg.pinv(_principal_axes(positions)[:, :size]).T
-        theirs = torch.linalg.lstsq(scores, self.latents[:, :size])[0].T
+        theirs = _regress(scores, self.latents[:, :size]).T
         angle = 2 * math.pi * (number // 4) / math.ceil(self.settings.starts / 4)
         cos, sin = math.cos(angle), math.sin(angle)
         signs = torch.tensor([(-1.0) ** number, (-1.0) ** (number // 2), 1.0])
@@ -195,16 +195,21 @@ def _train_alone(vaes: VaePair, states: Tensor) -> None:
     vaes.minimise(loss, settings.steps)
 
 
+def _regress(x: Tensor, y: Tensor) -> Tensor:
+    # The default driver's result changes from call to call.
+    return torch.linalg.lstsq(x.double(), y.double(), driver="gelsd")[0].float()
+
+
 def _principal_axes(rows: Tensor) -> Tensor:
     """As columns, the longest first, each as long as the rows' spread along it."""
     variances, axes = torch.linalg.eigh(rows.T.cov())
     return (axes * variances.clamp(min=1e-12).sqrt()).flip(1)
 
 
-def _transitions(vae: Vae, log: Recording) -> tuple[Tensor, Tensor]:
+def _transitions(vae: Vae, log: Recording) -> list[Tensor]:
     """Each normalised state that has a next one, and that next one."""
     now, after = ([states[part] for states in log.states] for part in (np.s_[:-1], np.s_[1:]))
-    return tuple(vae.normalise(torch.from_numpy(np.vstack(part))) for part in (now, after))  # type: ignore[return-value]
+    return [vae.normalise(torch.from_numpy(np.vstack(part))) for part in (now, after)]
 
 
 def _descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> float:

@@ -117,15 +117,15 @@ def _judge(match: Match, strokes: int, settings: MatchSettings) -> None:
     margin = match.margin if match.margin is not None else 0 if few else np.inf
     unsure = settings.least_margin is not None and margin < settings.least_margin
     far = settings.largest_mismatch is not None and match.mismatch > settings.largest_mismatch
-    if (far and not few) or (unsure and match.differ):
+    if (far and not (few and unsure)) or (unsure and match.differ):
         raise AlignmentError(
             "the logs are not of one kind of job: at the best match, the places where the arms stop"
             f" are still {match.mismatch:.2f} standard deviations apart, held out. {_REMEDY}"
         )
-    if unsure or far:
+    if unsure:
         raise AlignmentError(
             "the logs fit two different alignments about equally, as symmetric or short logs do:"
             f" the best leads by {max(margin, 0):.1f} standard errors over {strokes} strokes, and"
-            f" needs {settings.least_margin or 0:g}. Log more of a job that favours one side, one"
+            f" needs {settings.least_margin:g}. Log more of a job that favours one side, one"
             f" end and one height of the workspace. Or {_REMEDY[0].lower()}{_REMEDY[1:]}"
         )
