@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from envs.workspace import THESIS, Setup
 from pipelines.pluggable import Pluggable, classes_in
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Aligner(Pluggable):
     trains_vaes: ClassVar[bool] = False
     #: A guess at the seconds that it adds to a fit, for the time remaining.
     cost: float = 0.0
+    #: The set-up of the robots that it is aligning.
+    setup: Setup = THESIS
 
     def pair(self, first: Recording, second: Recording, vaes: VaePair | None) -> Pairs:
         """The states that correspond. `vaes` are given only with `trains_vaes`."""

@@ -29,4 +29,4 @@ class Unpaired(Aligner):
     def pair(self, first: Recording, second: Recording, vaes: VaePair | None) -> Pairs:
         from pipelines.alignment.unpaired.pair import pair_unpaired
 
-        return pair_unpaired(first, second, self.settings)
+        return pair_unpaired(first, second, self.settings, self.setup.coordinates)

@@ -41,6 +41,7 @@ def align(
     vae_settings: BasesSettings | None = None,
 ) -> Aligned:
     """Fit both robots' bases or, given the first's finished ones as `reference`, the second's."""
+    aligner.setup = robots[0].setup
     if aligner.shared != "nothing":
         recordings = common_reaches(*recordings)
     data = Recorded(recordings, aligner, reference is None, robots, vae_settings or BasesSettings())

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 class Modular(Method):
     class Settings(Data):
-        bottleneck: int = Field(3, ge=1, le=64, description="numbers from task to robot module")
-        steps: int = Field(300_000, ge=1, le=10**9, description="control steps for each pair")
+        bottleneck: int = Field(6, ge=1, le=64, description="numbers from task to robot module")
+        steps: int = Field(240_000, ge=1, le=10**9, description="control steps for each pair")
 
     presets = {"smoke": {"steps": 800}}
     needs = "nothing"

@@ -58,7 +58,7 @@ def error_mm(pairs, first="braccio", second="panda"):
 
 
 def test_a_joint_log_alone_gives_the_tools_coordinates():
-    chart, states = fit_chart(log("braccio")), np.vstack(log("braccio").states)[::20]
+    chart, states = fit_chart(log("braccio"), 3), np.vstack(log("braccio").states)[::20]
     coordinates = np.c_[chart.of_joints(states[:, :5]), np.ones(len(states))]
     truth = tips("braccio", states)
     misses = coordinates @ np.linalg.lstsq(coordinates, truth)[0] - truth
@@ -134,7 +134,7 @@ def test_symmetric_logs_are_refused_until_postures_settle_them():
     ("second", "cause"),
     [
         (lambda: log("panda", 0), "not of one kind of job|two different alignments"),
-        (lambda: log("planar"), "3 independent ways and the second's in 2"),
+        (lambda: log("planar"), "2 independent ways, and this space needs 3"),
         (lambda: log("panda").only(range(60)), "short logs"),
         (lambda: log("panda").only(range(5)), "fewer than 16 moves"),
         (lambda: replace(wandering("panda"), tools=None), "rest to rest|do not show where"),

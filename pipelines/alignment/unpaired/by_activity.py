@@ -28,10 +28,11 @@ def by_activity(
     first: Recording,
     second: Recording,
     settings: MatchSettings,
+    dimensions: int,
     anchors: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Correspondence:
     """From `first`'s joints to `second`'s. `anchors` are matching joint positions, if any."""
-    mine, theirs = _charts(first, second)
+    mine, theirs = _chart(first, dimensions, "first"), _chart(second, dimensions, "second")
     landmarks = anchors and (mine.of_joints(anchors[0]), theirs.of_joints(anchors[1]))
     rng = np.random.default_rng(0)
     match = match_clouds(mine.ends, theirs.ends, rng, _keeps_lengths(mine, theirs), landmarks)
@@ -54,38 +55,23 @@ def by_activity(
     )
 
 
-def _charts(first: Recording, second: Recording) -> tuple[Chart, Chart]:
-    """A chart of each log, with as many coordinates as the simpler one needs."""
-    charts = [_chart(first, "first"), _chart(second, "second")]
-    dimensions = [chart.dimensions for chart in charts]
-    if dimensions[0] != dimensions[1]:
-        side = int(np.argmax(dimensions))
-        fewer = fit_chart((first, second)[side], min(dimensions))
-        if (
-            not fewer
-            or fewer.dimensions != min(dimensions)
-            or fewer.unexplained > _MOST_UNEXPLAINED
-        ):
-            raise AlignmentError(
-                f"the first arm's log moves in {dimensions[0]} independent ways and the second's in"
-                f" {dimensions[1]}, so they are not of one kind of job. {_REMEDY}"
-            )
-        charts[side] = fewer
-    return charts[0], charts[1]
-
-
-def _chart(recording: Recording, side: str) -> Chart:
-    chart = fit_chart(recording)
+def _chart(recording: Recording, dimensions: int, side: str) -> Chart:
+    chart = fit_chart(recording, dimensions)
     if chart is None:
         raise AlignmentError(
             f"the {side} arm's log has fewer than {FEWEST_STROKES} moves from rest to rest, and"
             f" joint logs are matched by some hundreds of those. {_REMEDY}"
         )
-    if chart.bend > _MOST_BEND or chart.unexplained > _MOST_UNEXPLAINED or chart.dimensions < 2:
+    if chart.dimensions < dimensions:
+        raise AlignmentError(
+            f"the {side} arm's log moves in {chart.dimensions} independent ways, and this space"
+            f" needs {dimensions}. Log more varied motion, or use --align time or dtw"
+        )
+    if chart.bend > _MOST_BEND or chart.unexplained > _MOST_UNEXPLAINED:
         raise AlignmentError(
             f"the {side} arm's joints do not show where its tool is: its moves stray from straight"
-            f" lines by {chart.bend:.0%} of their length, and span {chart.dimensions} directions"
-            f" that leave {chart.unexplained:.0%} of the joints' spread unexplained. {_REMEDY}"
+            f" lines by {chart.bend:.0%} of their length, and {dimensions} coordinates leave"
+            f" {chart.unexplained:.0%} of the joints' spread unexplained. {_REMEDY}"
         )
     return chart
 

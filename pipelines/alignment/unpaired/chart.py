@@ -23,8 +23,8 @@ _PHASES = np.linspace(0, 1, 7)
 #: A coordinate must be steady under errors of this share of the joints' spread.
 _JOINT_ERROR = 0.02
 #: A coordinate counts if it explains this share of the joints' variance.
-_WORTHWHILE = 0.01
-_MOST_DIMENSIONS, _CANDIDATES, _PASSES = 6, 14, 5
+_WORTHWHILE = 0.002
+_CANDIDATES, _PASSES = 14, 5
 
 
 class Strokes(NamedTuple):
@@ -59,8 +59,8 @@ class Chart(NamedTuple):
         return self.ends - self.of_joints(self.strokes.joints[:, 0])
 
 
-def fit_chart(recording: Recording, most_dimensions: int = _MOST_DIMENSIONS) -> Chart | None:
-    """None if the log has fewer than `FEWEST_STROKES`."""
+def fit_chart(recording: Recording, dimensions: int) -> Chart | None:
+    """With up to `dimensions` coordinates. None if the log has fewer than `FEWEST_STROKES`."""
     positions, velocities = np.hsplit(np.vstack(recording.states).astype(float), 2)
     chart, motion = None, velocities
     # The joints' speed is not the tool's, so each chart times the strokes for a better one.
@@ -70,7 +70,7 @@ def fit_chart(recording: Recording, most_dimensions: int = _MOST_DIMENSIONS) -> 
         strokes = find_strokes(recording, np.linalg.norm(motion, axis=1))
         if len(strokes.seconds) < FEWEST_STROKES:
             return None
-        chart = _straighten(strokes, most_dimensions)
+        chart = _straighten(strokes, dimensions)
     return chart
 
 
@@ -99,7 +99,7 @@ def find_strokes(recording: Recording, speeds: np.ndarray) -> Strokes:
     return Strokes(read[..., 1:], read[:, -1, 0] - read[:, 0, 0])
 
 
-def _straighten(strokes: Strokes, most_dimensions: int) -> Chart:
+def _straighten(strokes: Strokes, dimensions: int) -> Chart:
     count, phases, dof = strokes.joints.shape
     joints = strokes.joints.reshape(-1, dof)
     monomials = Monomials.over(joints, degree=3)
@@ -119,7 +119,7 @@ def _straighten(strokes: Strokes, most_dimensions: int) -> Chart:
         functions = eigh(travel, astray.T @ astray / len(astray) + unsteadiness)[1][:, ::-1]
         weights = functions[:, :1]
     candidates = monomials(some)[:, 1:] @ functions[:, :_CANDIDATES]
-    kept, unexplained = _telling(candidates, some, min(dof, most_dimensions))
+    kept, unexplained = _telling(candidates, some, min(dof, dimensions))
     ends = terms[:, -1] @ functions[:, kept]
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(ends.T)))
     whiten = axes / np.sqrt(np.maximum(variances, 1e-12))

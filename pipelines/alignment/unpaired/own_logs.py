@@ -5,7 +5,13 @@ import zlib
 import numpy as np
 
 from envs.robots.robot import Robot
-from envs.simulation.reaching import SAMPLE_PERIOD, play_reaches, reaching_goals
+from envs.simulation.reaching import (
+    SAMPLE_PERIOD,
+    play_reaches,
+    reaching_goals,
+    reaching_seconds,
+    sample_counts,
+)
 from envs.workspace import Setup
 from pipelines.alignment.recording import Recording, state_columns
 from pipelines.alignment.unpaired.settings import LogSettings
@@ -46,7 +52,8 @@ def record_own_log(
 ) -> Recording:
     """Up to `most` reaches. No random number is shared with another arm, even for one seed.
 
-    The robot has its own pace, and each reach is about 10% faster or slower than that.
+    The robot has its own pace, and each reach is about 10% faster or slower than that. A reach
+    that ends early is left out.
     """
     joints = "".join(f"{joint.name}{np.round(joint.xyz, 4)}" for joint in robot.arm.joints)
     rng = np.random.default_rng([seed, zlib.crc32(joints.encode())])
@@ -58,6 +65,10 @@ def record_own_log(
         for at in range(0, count, _CHUNK)
         for reach in play_reaches(robot, goals[at : at + _CHUNK + 1], speeds[at : at + _CHUNK])
     ]
+    whole = sample_counts(reaching_seconds(goals, robot.setup) / speeds)
+    states = [reach for reach, length in zip(states, whole, strict=True) if len(reach) == length]
+    if len(states) < count / 2:
+        raise RuntimeError("the arm hit something or fell short in most reaches of its log")
     times = [SAMPLE_PERIOD * np.arange(len(reach)) for reach in states]
     poses = [tool_poses(robot, reach[:, : robot.arm.dof]) for reach in states] if tools else None
     return Recording(state_columns(robot.arm), times, states, tools=poses)

@@ -21,11 +21,16 @@ _DIFFERENCE = 0.01
 _STEADIER = 0.05
 
 
-def pair_unpaired(first: Recording, second: Recording, settings: MatchSettings) -> Pairs:
-    """Each state of one log, the guide, with the other robot's that would move the tool alike."""
+def pair_unpaired(
+    first: Recording, second: Recording, settings: MatchSettings, dimensions: int = 3
+) -> Pairs:
+    """Each state of one log, the guide, with the other robot's that would move the tool alike.
+
+    `dimensions` is how many of the tool's coordinates the space is to have.
+    """
     swapped = _second_guides(first, second)
     guide, other = (second, first) if swapped else (first, second)
-    translate, figures = _correspondence(guide, other, settings)
+    translate, figures = _correspondence(guide, other, settings, dimensions)
     states = np.vstack(guide.states)
     positions, velocities = np.hsplit(states.astype(float), 2)
     matched = translate(positions)
@@ -49,17 +54,17 @@ def _second_guides(first: Recording, second: Recording) -> bool:
     return bool(second.tools) and first.anchors is not None
 
 
-def _correspondence(guide: Recording, other: Recording, settings: MatchSettings) -> Correspondence:
+def _correspondence(
+    guide: Recording, other: Recording, settings: MatchSettings, dimensions: int
+) -> Correspondence:
     if guide.tools and other.tools:
         return by_tool_poses(PosedLog.of(guide), PosedLog.of(other))
     if other.anchors is None or (matching := _matching_joints(guide, other.anchors)) is None:
-        return by_activity(guide, other, settings)
-    if guide.tools and span_space(other.anchors):
-        # Anchors have the tool down, so they say nothing about a tool that turns.
-        posed = PosedLog.of(guide)
-        if posed.turning < _STEADIER:
-            return by_anchors(posed, other)
-    return by_activity(guide, other, settings, matching)
+        return by_activity(guide, other, settings, dimensions)
+    # Anchors have the tool down, so they cannot place a tool that turns.
+    if guide.tools and dimensions == 3 and span_space(other.anchors):
+        return by_anchors(PosedLog.of(guide), other)
+    return by_activity(guide, other, settings, dimensions, matching)
 
 
 def _matching_joints(guide: Recording, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
