@@ -16,15 +16,17 @@ from envs.workspace import Setup
 from pipelines.alignment.recording import Recording, state_columns
 from pipelines.alignment.unpaired.settings import LogSettings
 
-#: The job's work areas, in the tool's six coordinates from -1 to 1, and their shares of the work.
-_AREAS = np.array(
+#: The job's three work areas, and the two ways that the tool is turned in each, from -1 to 1.
+_PLACES = np.array([[0.1, -0.65, -0.65], [0.65, 0.3, -0.3], [-0.6, 0.65, -0.6]])
+_ANGLES = np.array(
     [
-        [0.1, -0.65, -0.65, 0.5, -0.2, 0.3],
-        [0.65, 0.3, -0.3, -0.1, 0.6, -0.6],
-        [-0.6, 0.65, -0.6, -0.5, -0.3, 0.1],
+        [[0.65, -0.2, 0.6], [0.0, -0.65, -0.4]],
+        [[-0.1, 0.65, -0.65], [0.6, 0.3, 0.2]],
+        [[-0.6, -0.3, 0.1], [0.2, -0.6, 0.65]],
     ]
 )
-_SHARES = np.array([3, 2, 1]) / 6
+#: Each area's share of the work, and each way's.
+_SHARES = np.outer([3, 2, 1], [3, 2]) / 30
 #: An area's size, as a share of the workspace's.
 _AREA_SIZE = 0.3
 #: Reaches simulated at once, which bounds the memory used.
@@ -38,9 +40,14 @@ def job_goals(
     goals = reaching_goals(count, int(rng.integers(2**62)), setup)
     centre, width = goals[0], goals.shape[1]
     half = np.r_[setup.size / 2 + setup.margin, setup.tilt, setup.tilt, setup.yaw] * setup.free
-    areas = _AREAS + settings.difference * rng.uniform(-1, 1, _AREAS.shape)
+
+    def strayed(shape: tuple[int, ...]) -> np.ndarray:
+        return settings.difference * rng.uniform(-1, 1, shape)
+
+    places = np.repeat(_PLACES + strayed(_PLACES.shape), 2, axis=0)
+    areas = np.c_[places, (_ANGLES + strayed(_ANGLES.shape)).reshape(-1, 3)]
     areas = (np.clip(areas, _AREA_SIZE - 1, 1 - _AREA_SIZE) * half)[:, :width]
-    shares = settings.lopsided * _SHARES * (1 + settings.difference * rng.uniform(-1, 1, 3))
+    shares = settings.lopsided * _SHARES * (1 + strayed((3, 1)))
     area = np.searchsorted(np.cumsum(shares), rng.random(len(goals)))
     inside = area < len(areas)
     goals[inside] = centre + areas[area[inside]] + _AREA_SIZE * (goals[inside] - centre)
