@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 #: The limit just outside `Approach.stop`, in m/s. At zero the tool would never quite arrive.
 ARRIVAL_SPEED = 0.01
+#: Seconds by which a driver's position target may run ahead of the tool.
+LOOK_AHEAD = 0.25
 #: The most of the last command that lingers in a servo when such a task is trained. The arm then
 #: trails its commands by 0.23 s, as a position servo behind a slow link does.
 LONGEST_SERVO_LAG = 0.7
@@ -24,3 +26,8 @@ class Approach(NamedTuple):
     stop: float
     #: In 1/s. An arm that answers t seconds late overshoots if this is much over 0.4 / t.
     rate: float
+    #: For a soft landing: d is then the height, only the descent is limited, and at `stop` the
+    #: tool creeps on at `ARRIVAL_SPEED`.
+    from_above: bool = False
+    #: The name of a part of the observation that lifts the limit while it is 1.
+    unless: str = ""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from envs.approach import Approach
 from envs.data import Data
@@ -75,6 +76,11 @@ class Task(ABC):
     view: ClassVar[tuple[float, float]] = (-0.35, 1.75)
     #: Whether an arm that only moves in one vertical plane can do the task.
     planar: ClassVar[bool] = False
+    #: Whether nothing in it falls, rolls or swings, so that a smaller real scene needs no faster
+    #: clock. By default that is assumed only of a scene and tool with no joints.
+    quasi_static: ClassVar[bool | None] = None
+    #: What each part of `observe` is, for whoever must measure it beside a real arm.
+    observation_notes: ClassVar[dict[str, str]] = {}
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
@@ -137,6 +143,12 @@ class Task(ABC):
     @abstractmethod
     def observe(self) -> dict[str, np.ndarray]:
         """What the sensors report besides the joints: arrays (count, size) by name."""
+
+    def dimensions(self) -> dict[str, ArrayLike]:
+        """What a lab must know besides the shapes. A name ending in `_m` is a length, and one in
+        `_s` a time; an export converts both to the real scene's.
+        """
+        return {}
 
     def derived(self, measured: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """The parts of `observe` that are worked out from the others, and so share their noise."""

@@ -1,6 +1,7 @@
 """Catch a thrown ball in a basket that the tool holds out in front of it."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from envs.simulation.physics import TIMESTEP, Simulation
 from envs.task import Task, closeness, norm, towards
@@ -18,6 +19,10 @@ STAY_STEPS = 3
 _WALL = 0.004
 _BOTTOM = 0.025
 _RIM = _BOTTOM + BASKET_DEPTH  # above the tool's tip
+_TO_OPENING = np.array([BASKET_AHEAD, 0, _RIM])
+#: The corners of the area where the tip must be to catch, and the least and most seconds of flight.
+_SPOTS = np.array([[LOW[0], LOW[1], CENTRE[2]], [HIGH[0], HIGH[1], CENTRE[2]]])
+_FLIGHT = (0.95, 1.05)
 _GRAVITY = np.array([0, 0, -9.81])
 
 
@@ -43,6 +48,13 @@ class BallCatch(Task):
     setups = ("thesis",)
     view = (0.0, 2.3)
     offsets = (("ball", "basket"), ("ball_velocity", (BASKET_AHEAD - float(LAUNCHER[0]), 0.0, 0.0)))
+    observation_notes = {
+        "ball": "the ball's centre",
+        "ball_velocity": "its velocity; zero in the first observation, which precedes the throw",
+        "basket": "the middle of the basket's opening",
+        "basket_velocity": "that point's velocity",
+        "caught": "1 while the ball's centre is in the basket, else 0",
+    }
     tool = f"""{_basket()}
       <geom type="capsule" size="0.01" mass="0.05" rgba="0.2 0.2 0.2 1"
             fromto="0 0 {-TOOL_LENGTH} {BASKET_AHEAD - BASKET_HALF_WIDTH - 0.008} 0 -0.06"/>
@@ -70,11 +82,9 @@ class BallCatch(Task):
         return rng.uniform(waiting - 0.015, waiting + 0.015, (self.count, 3))
 
     def reset(self, rng: np.random.Generator) -> None:
-        spot = rng.uniform(
-            [LOW[0], LOW[1], CENTRE[2]], [HIGH[0], HIGH[1], CENTRE[2]], (self.count, 3)
-        )
-        self.landing = spot + np.array([BASKET_AHEAD, 0, _RIM])
-        self._flight = rng.uniform(0.95, 1.05, (self.count, 1))
+        spot = rng.uniform(_SPOTS[0], _SPOTS[1], (self.count, 3))
+        self.landing = spot + _TO_OPENING
+        self._flight = rng.uniform(*_FLIGHT, (self.count, 1))
         self.ball[:] = LAUNCHER
         self._elapsed = 0
         self._steps_inside = np.zeros(self.count, dtype=int)
@@ -109,6 +119,16 @@ class BallCatch(Task):
         inside = self.inside()
         self._steps_inside = np.where(inside, self._steps_inside + 1, 0)
         self._ever_inside |= inside
+
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return {
+            "opening_from_tip_m": [BASKET_AHEAD, 0, -_RIM],
+            "basket_width_m": 2 * BASKET_HALF_WIDTH,
+            "basket_depth_m": BASKET_DEPTH,
+            "landing_corners_m": _SPOTS + _TO_OPENING,
+            "flight_s": _FLIGHT,
+            "stay_steps": STAY_STEPS,
+        }
 
     def observe(self) -> dict[str, np.ndarray]:
         return {

@@ -1,6 +1,7 @@
 """Hold a rolling ball at a goal along a hinged gutter, by raising and lowering its free end."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from envs.simulation.physics import Simulation
 from envs.task import Metric, Task, closeness
@@ -48,6 +49,12 @@ class Gutter(Task):
     planar = True
     view = (-0.12, 2.05)
     map_axes = (("start", 0.2, 0.8), ("goal", 0.2, 0.8))
+    observation_notes = {
+        "ball": "the ball's place along the gutter, from 0 at the hinge to 1 at the free end",
+        "ball_velocity": "how fast that changes, per second of the task's time, within -3 to 3",
+        "goal": "the place where the ball belongs",
+        "tool": "the tool's tip; the gutter's free end is always at the same height",
+    }
     tool = """
       <geom type="capsule" size="0.008" fromto="0 0 -0.12 0 0 -0.008" mass="0.1"
             rgba="0.15 0.15 0.15 1"/>"""
@@ -122,6 +129,13 @@ class Gutter(Task):
         self._trace.append(np.where(self._fallen(), np.nan, self.ball))
         self._error_integral += error * CONTROL_PERIOD
         self._steps_near = np.where(error < TOLERANCE, self._steps_near + 1, 0)
+
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return {
+            "gutter_length_m": LENGTH,
+            "tolerance_m": TOLERANCE * LENGTH,
+            "hold_s": HOLD_STEPS * CONTROL_PERIOD,
+        }
 
     def observe(self) -> dict[str, np.ndarray]:
         return {

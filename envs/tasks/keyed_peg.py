@@ -1,6 +1,7 @@
 """Put a 30 by 15 mm bar into a slot that is 3.5 mm larger each way, and turned up to 45 degrees."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from envs.simulation.physics import TIMESTEP
@@ -25,6 +26,10 @@ class KeyedPeg(PegInsertion):
     steps = 50
     freedoms = ("yaw",)
     offsets = (("hole", "tool"), ("slot_yaw", "yaw"))
+    observation_notes = PegInsertion.observation_notes | {
+        "yaw": "the bar's turn about the vertical, anticlockwise from above, in radians",
+        "slot_yaw": "the slot's",
+    }
     tool = f"""
       <geom name="peg" class="solid" type="box" size="{BAR[0]} {BAR[1]} {TOOL_LENGTH / 2}"
             pos="0 0 {-TOOL_LENGTH / 2}" mass="0.2" rgba="0.84 0.37 0.0 1"/>"""
@@ -54,6 +59,9 @@ class KeyedPeg(PegInsertion):
         touching = (over_rim < reach[:, 2] + 1e-4) & (play < sideways + leaning + 1e-4)
         at_rim = (over_rim > -0.003) | (leaning > SLOT[1] - BAR[1])
         return np.where(touching, np.where(at_rim, 0.002, 0.01), TIMESTEP)
+
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return super().dimensions() | {"hole_sides_m": 2 * SLOT}
 
     def observe(self) -> dict[str, np.ndarray]:
         yaws = {"yaw": self.simulation.tool_angles[:, 2:], "slot_yaw": self.hole_angles[:, 2:]}

@@ -1,8 +1,9 @@
 """Put a round peg into a square hole that is 3.5 mm wider."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from envs.approach import Approach
+from envs.approach import LOOK_AHEAD, Approach
 from envs.simulation.physics import TIMESTEP, Simulation
 from envs.task import Task, closeness, gently, norm, smoothstep, towards
 from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
@@ -14,8 +15,6 @@ TOLERANCE = 0.01
 
 #: From this sine of its tilt on, the peg can touch two opposite walls.
 _WEDGING_TILT = 2 * (HOLE_HALF_WIDTH - PEG_RADIUS) / DEPTH
-#: Seconds by which a driver's position target may run ahead of the tool.
-_LOOK_AHEAD = 0.25
 BLOCK_HALF_WIDTH = 0.08
 _LEVER = 0.02
 #: The lowest and highest that the hole's bottom can be, unless the set-up is named below.
@@ -49,6 +48,7 @@ class PegInsertion(Task):
     true_size_steps = 50
     offsets = (("hole", "tool"),)
     approaches = (Approach("tool", "hole", stop=0.008, rate=2.0),)
+    observation_notes = {"tool": "the peg's tip", "hole": "the middle of the hole's bottom"}
     tool = f"""
       <geom name="peg" class="solid" type="capsule" size="{PEG_RADIUS}" mass="0.2"
             fromto="0 0 {-TOOL_LENGTH} 0 0 {-PEG_RADIUS}" rgba="0.84 0.37 0.0 1"/>"""
@@ -114,6 +114,13 @@ class PegInsertion(Task):
         aside, above = self._aside_and_above()
         self._scraped |= (aside > 0.003) & (above < DEPTH + 0.001)
 
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return {
+            "hole_sides_m": [2 * HOLE_HALF_WIDTH] * 2,
+            "hole_depth_m": DEPTH,
+            "tolerance_m": TOLERANCE,
+        }
+
     def observe(self) -> dict[str, np.ndarray]:
         return {"tool": self.simulation.tool_position, "hole": self.hole}
 
@@ -137,7 +144,7 @@ class PegInsertion(Task):
         sunk = 0.3 * self.success() + 0.7 * np.clip(1 - to_go / (DEPTH + 0.01), 0, 1)
         # A wall holds the peg still whatever it is told, but a driver's position target goes on.
         # So what counts as centred is where the command points, not where the peg is.
-        target = self.simulation.tool_position + _LOOK_AHEAD * self._commanded - self.hole
+        target = self.simulation.tool_position + LOOK_AHEAD * self._commanded - self.hole
         centred = 0.2 + 0.8 * closeness(norm(target[:, :2]), 0.008)
         return 0.1 * lined_up + 0.1 * closeness(to_go, 0.2, 0.05) + clean * sunk * centred
 

@@ -1,9 +1,10 @@
 """Pick a cube off the table with a suction cup and bring it to a goal."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from envs.approach import Approach
+from envs.approach import LOOK_AHEAD, Approach
 from envs.simulation.physics import TIMESTEP, Simulation
 from envs.task import Task, closeness, gently, norm, smoothstep, towards
 from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH, Setup
@@ -30,9 +31,17 @@ class PickPlace(Task):
     switches = ("suction",)
     offsets = (("aim", "tool"),)
     approaches = (
-        Approach("tool", "aim", stop=0.0, rate=3.0),
-        Approach("cube", "goal", stop=0.015, rate=6.0),
+        Approach("tool", "aim", stop=0.0, rate=2.0, from_above=True, unless="held"),
+        Approach("cube", "goal", stop=0.015, rate=4.0),
     )
+    quasi_static = True
+    observation_notes = {
+        "tool": "the cup's tip",
+        "cube": "the cube's centre",
+        "goal": "where that centre belongs",
+        "held": "1 while the suction holds the cube, else 0",
+        "aim": "tool + goal - cube while it is held, else the middle of the cube's top",
+    }
     tool = f"""
       <geom name="cup" class="solid" type="capsule" size="{CUP_RADIUS}" mass="0.2"
             fromto="0 0 {-TOOL_LENGTH} 0 0 {-CUP_RADIUS}" rgba="0.15 0.15 0.15 1"/>"""
@@ -68,8 +77,11 @@ class PickPlace(Task):
         self._cube_rotation = self.batch.body("cube").xmat.reshape(-1, 3, 3)
         self._grip = self.batch.expand("eq_data")[:, 0]
 
+    def _rise_and_least_carry(self) -> tuple[float, float]:
+        return _ON_A_DESK if self.setup.name == "desk" else (_RISE, LEAST_CARRY)
+
     def reset(self, rng: np.random.Generator) -> None:
-        rise, least_carry = _ON_A_DESK if self.setup.name == "desk" else (_RISE, LEAST_CARRY)
+        rise, least_carry = self._rise_and_least_carry()
         x, y = self.setup.area
         low, high = [-x, -y, HALF_SIDE], [x, y, HALF_SIDE + rise]
         self.cube[:, :2] = rng.uniform(low[:2], high[:2], (self.count, 2))
@@ -80,6 +92,7 @@ class PickPlace(Task):
         self._origin = self.cube.copy()
         self.held = np.zeros(self.count, dtype=bool)
         self._ever_held = self.held.copy()
+        self._commanded = np.zeros((self.count, 3))
 
     def gap(self) -> np.ndarray:
         """The distance between the cup's round end and the cube's surface."""
@@ -103,11 +116,23 @@ class PickPlace(Task):
         self.batch.eq_active[:, 0] = held
 
     def timestep(self, tip_velocity: np.ndarray) -> np.ndarray:
+        self._commanded = tip_velocity
         speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
         sinking = np.maximum(-tip_velocity[:, 2], -self.simulation.tool_velocity[:, 2])
         closing = np.where(self.held, sinking, speed)
-        room = np.where(self.held, self.cube[:, 2] - HALF_SIDE, self.gap())
-        return np.where((closing > 0.15) & (room < closing * CONTROL_PERIOD), 0.01, TIMESTEP)
+        striking = (closing > 0.15) & (self._room() < closing * CONTROL_PERIOD)
+        return np.where(striking, 0.01, TIMESTEP)
+
+    def _room(self) -> np.ndarray:
+        """How far the cup is from the cube, or once it holds the cube, that from the table."""
+        return np.where(self.held, self.cube[:, 2] - HALF_SIDE, self.gap())
+
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return {
+            "least_carry_m": self._rise_and_least_carry()[1],
+            "suction_gap_m": LIP,
+            "tolerance_m": TOLERANCE,
+        }
 
     def observe(self) -> dict[str, np.ndarray]:
         tool, held = self.simulation.tool_position, self.held[:, None]
@@ -129,7 +154,11 @@ class PickPlace(Task):
         shoved = np.tanh(norm(self.cube - self._cube_before) / 0.01)
         reaching = 0.4 * closeness(to_cube, 0.4, 0.1, 0.03) - shoved * ~self._ever_held
         carrying = 0.45 + 0.55 * closeness(norm(self.goal - self.cube), 0.4, 0.15, 0.04)
-        return np.where(self.held, carrying, reaching)
+        # A driver's position target would go on into the cube or the table, and press on it.
+        # The cup is allowed some way in, or a module would learn to hover out of reach.
+        overshoot = -LOOK_AHEAD * self._commanded[:, 2] - self._room() - 0.015 * ~self.held
+        pressing = 1 - closeness(np.maximum(overshoot, 0), 0.02)
+        return np.where(self.held, carrying, reaching) - 0.4 * pressing
 
     def thesis_reward(self) -> np.ndarray:
         """Equation 4.11, which is unbounded at the goal, with distances under 3 cm as 3 cm."""

@@ -1,6 +1,7 @@
 """Stack a small cube on a large one, with a two-finger gripper that holds by friction."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from envs.simulation.physics import Simulation
 from envs.task import Task, closeness, gently, norm, smoothstep
@@ -53,6 +54,19 @@ class Stack(Task):
     freedoms = ("yaw",)
     switches = ("grip",)
     offsets = (("aim", "tool"), ("small_yaw", "yaw"), ("place", "small"))
+    quasi_static = True
+    observation_notes = {
+        "tool": "the tip, which lies between the fingers",
+        "yaw": "the gripper's turn about the vertical, anticlockwise from above, in radians",
+        "small": "the small cube's centre",
+        "small_yaw": "its turn",
+        "large": "the large cube's centre",
+        "large_yaw": "its turn",
+        "opening": "the gap between the fingers, as a share of the widest",
+        "held": "1 while the gripper is shut and both fingers touch the small cube, else 0",
+        "place": "where the small cube's centre belongs, on top of the large one",
+        "aim": "tool + place - small while held, else grasp_height_m above small",
+    }
     tool = f"""
       <geom class="solid" type="capsule" size="0.012" fromto="0 0 {-TOOL_LENGTH} 0 0 -0.04"
             mass="0.01" rgba="0.35 0.36 0.4 1"/>
@@ -105,6 +119,13 @@ class Stack(Task):
         """Whether the gripper has closed on the small cube, as such grippers report."""
         left, right = self._touches
         return ((left > 0) & (right > 0) & (self._finger_targets[:, :1] == SHUT))[:, 0]
+
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return {
+            "widest_opening_m": 2 * OPEN,
+            "grasp_height_m": _GRASP[2],
+            "least_apart_m": LEAST_APART,
+        }
 
     def observe(self) -> dict[str, np.ndarray]:
         measured = {

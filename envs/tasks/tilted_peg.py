@@ -1,6 +1,7 @@
 """Put the round peg into a hole whose axis leans up to 20 degrees from the vertical."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from envs.task import norm
@@ -15,6 +16,11 @@ class TiltedPeg(PegInsertion):
     steps = 50
     freedoms = ("tilt",)
     offsets = (("hole", "tool"), ("on_axis", "tool"), ("axis", "pointing"))
+    observation_notes = PegInsertion.observation_notes | {
+        "pointing": "a unit vector along the peg, towards its tip",
+        "axis": "a unit vector down the hole",
+        "on_axis": "the point of the hole's axis that is nearest to the tip",
+    }
     lengths = {"tool": 1.0, "hole": 1.0}
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
@@ -33,8 +39,10 @@ class TiltedPeg(PegInsertion):
         self.batch.mocap_quat[:, 0] = turn.as_quat(scalar_first=True)
         self.hole_rotation = turn.as_matrix()
 
+    def dimensions(self) -> dict[str, ArrayLike]:
+        return super().dimensions() | {"widest_tilt_rad": WIDEST_TILT}
+
     def observe(self) -> dict[str, np.ndarray]:
-        """`pointing` and `axis` are unit vectors: along the peg to its tip, and down the hole."""
         measured = super().observe() | {
             "pointing": self.simulation.tool_rotation[:, :, 2],
             "axis": -self.hole_rotation[:, :, 2],

@@ -4,6 +4,7 @@ A method is a pair of bases. The two that need no training are here; the VAEs ar
 """
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -16,6 +17,9 @@ from envs.workspace import CONTROL_PERIOD
 
 class Bases(nn.Module, ABC):
     """Tensors have a row for each episode. Joints are in radians and radians per second."""
+
+    #: Whether they compute with torch alone, so that a policy can be written as ONNX.
+    exportable: ClassVar[bool] = True
 
     @abstractmethod
     def input_base(
@@ -57,6 +61,8 @@ class CartesianBases(Bases):
     """Forward and inverse kinematics: the module sees and commands the tool's tip (3.4.3), and
     those of its angles that the set-up frees.
     """
+
+    exportable = False
 
     def __init__(self, robot: Robot) -> None:
         super().__init__()

@@ -88,13 +88,20 @@ class TaskModule(ActorCritic):
         No limit counts as lower than `least_limit`, in m/s.
         """
         parts = named_parts(task, self.shape.layout)
-        limits = []
-        for moving, goal, stop, rate in self.shape.approaches:
-            to_go = (parts[goal] - parts[moving]).norm(dim=1, keepdim=True) - stop
-            limits.append((ARRIVAL_SPEED + rate * to_go) * (to_go > 0))
-        tip_velocity = self._bounded(action) @ torch.tensor(self.shape.tip_velocities)
-        speed = tip_velocity.norm(dim=1, keepdim=True).clamp(min=_LEAST_SPEED)
-        return (torch.stack(limits).amin(dim=0).clamp(min=least_limit) / speed).clamp(max=1)
+        velocity = self._bounded(action) @ torch.tensor(self.shape.tip_velocities)
+        shares = []
+        for moving, goal, stop, rate, from_above, unless in self.shape.approaches:
+            offset = parts[moving] - parts[goal]
+            if from_above:
+                limit = ARRIVAL_SPEED + rate * (offset[:, 2:] - stop).clamp(min=0)
+                speed = (-velocity[:, 2:]).clamp(min=ARRIVAL_SPEED)
+            else:
+                to_go = offset.norm(dim=1, keepdim=True) - stop
+                limit = (ARRIVAL_SPEED + rate * to_go) * (to_go > 0)
+                speed = velocity.norm(dim=1, keepdim=True).clamp(min=_LEAST_SPEED)
+            lifted = parts[unless] if unless else 0
+            shares.append(limit.clamp(min=least_limit) / speed + lifted)
+        return torch.stack(shares).amin(dim=0).clamp(max=1)
 
     def _bounded(self, action: Tensor) -> Tensor:
         limit = self.shape.settings.action_limit
