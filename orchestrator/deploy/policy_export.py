@@ -1,114 +1,111 @@
-"""A composed policy as one ONNX file, and the JSON that says how to feed it."""
+"""A composed policy as one ONNX file, and the JSON that says how to feed it and build its scene."""
 
-import io
 import json
-import warnings
+import re
 from typing import Any
 
 import numpy as np
-import onnx
-import torch
-from torch import Tensor, nn
 
-from envs.episodes.delay import Delayed, Observation
-from envs.episodes.environment import Environment
+from envs.robots.robot import Robot
+from envs.simulation.true_size import FORCE_LIMIT, FORCE_SECONDS
 from envs.workspace import CONTROL_PERIOD
+from orchestrator.deploy.onnx_graph import traced
 from orchestrator.deploy.real_frame import frame_mapping
+from orchestrator.deploy.real_scene import RealScene
+from orchestrator.deploy.real_time import on_the_clock, success_on_the_clock, time_scale_of
 from orchestrator.errors import BadInputError
 from orchestrator.store.steps import FORMAT_VERSION
 from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
 from orchestrator.transfer.step_inputs import StepInputs
-from rllib_models.policy.policy import Policy, as_tensors
+from pipelines.body import Body
 
 _MEANINGS = {
     "joint_position": "as sensed, in the order of `joints`",
     "joint_velocity": "as sensed, per second",
-    "task": "the parts of `task_observation` end to end, as sensed, in the task frame",
+    "task": "the parts of `task_observation` end to end, in the task frame and its time; see"
+    " `frames`",
     "delay": "the age of those readings in seconds: a whole number of control periods",
     "travel": "the sum of the commands sent during the delay, times the control period",
     "mean_travel": "the mean of that sum after each control period of the delay",
     "last_command": "the latest command sent; zero if there is no delay",
 }
-
-
-class _RealUnits(nn.Module):
-    """The policy on the real arm's joint values, which differ from ours if a joint slides."""
-
-    def __init__(self, policy: Policy, joint_scale: np.ndarray) -> None:
-        super().__init__()
-        self.policy = policy
-        self.scale = torch.tensor(joint_scale, dtype=torch.float32)
-
-    def forward(self, *observation: Tensor) -> tuple[Tensor, Tensor]:
-        named = zip(Observation._fields, observation, strict=True)
-        action = self.policy(*(x if n in ("task", "delay") else x * self.scale for n, x in named))
-        return action[:, : len(self.scale)] / self.scale, action[:, len(self.scale) :]
+_AXES = ("task", "method", "source", "target", "stage", "seed", "setup", "grid")
 
 
 def export_policy(run: Run, selection: Selection, trust_code: bool = False) -> dict[str, bytes]:
+    """The contents of `policy.onnx` and `policy.json`, by name."""
     (cell,) = selection.cells(run).to_dict("records")
-    if cell["method"] in ("cartesian", "bam"):
-        raise BadInputError(
-            f"a {cell['method']} policy solves the arm's kinematics at each step, which ONNX"
-            " cannot; choose --method latent, scratch or naive"
-        )
     with StepInputs.of(run.store, run.manifests[cell["key"]], trust_code) as given:
-        return _files(run, cell, given)
+        if not given.body.bases.exportable:
+            raise BadInputError(
+                f"a {cell['method']} policy's bases compute outside torch, as when they solve the"
+                " arm's kinematics, and ONNX cannot hold that; choose another --method"
+            )
+        return _files(given, cell, _longest_delay(run, cell["key"]), run)
 
 
-def _files(run: Run, cell: dict[Any, Any], given: StepInputs) -> dict[str, bytes]:
-    robot, policy = given.robot, given.policy
-    example = as_tensors(Delayed(Environment(given.task, robot, 2)).reset(np.random.default_rng(0)))
-    inputs, outputs, model = list(Observation._fields), ["joint_command", "switches"], io.BytesIO()
-    # The tracing exporter is deprecated, but needs no further package.
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            _RealUnits(policy, robot.joint_scale).eval(),
-            tuple(example),
-            model,  # type: ignore[arg-type]
-            input_names=inputs,
-            output_names=outputs,
-            dynamic_axes={name: {0: "batch"} for name in inputs + outputs},
-            dynamo=False,
+def _files(
+    given: StepInputs, cell: dict[Any, Any], longest_delay: int, run: Run
+) -> dict[str, bytes]:
+    task, robot, module = given.task, given.robot, given.trained.module
+    time_scale = time_scale_of(task, robot)
+    period, delay = CONTROL_PERIOD / time_scale, given.settings["delay"]
+    success = {"delay_s": round(delay * period, 6), "rate": cell["success_rate"]}
+    if time_scale > 1:
+        success["rate_within_real_limits"] = success_on_the_clock(
+            task, given.body, module, time_scale, delay, cell["seed"]
         )
-    used = [entry.name for entry in onnx.load_from_string(model.getvalue()).graph.input]
+    limited = on_the_clock(robot, time_scale)
+    policy = Body(limited, given.body.bases).policy(module)
+    model = traced(policy, task, limited, time_scale, longest_delay)
+    scene = RealScene(task, robot, time_scale)
     description = {
         "format_version": FORMAT_VERSION,
-        **{name: cell[name] for name in ("task", "method", "source", "target", "stage", "seed")},
-        "control_rate_hz": 1 / CONTROL_PERIOD,
-        "joints": _joints(given),
-        "inputs": {name: _MEANINGS[name] for name in used},
-        "task_observation": dict(policy.task_module.shape.layout),
+        **{name: cell[name] for name in _AXES},
+        "sweep": {key: cell[key] for key in run.record.sweep},
+        "control_rate_hz": time_scale / CONTROL_PERIOD,
+        "episode": {"steps": task.steps, "seconds": round(task.steps * period, 6)},
+        "joints": _joints(robot),
+        "home": (np.array(robot.home) / robot.joint_scale).tolist(),
+        "inputs": {entry.name: _MEANINGS[entry.name] for entry in model.graph.input},
+        "task_observation": dict(module.shape.layout),
+        "task_observation_parts": scene.observation(),
         "outputs": {
             "joint_command": "joint velocities to ramp to over the next control period",
             "switches": "one for each name in `switches`; on if positive",
         },
-        "switches": given.task.switches,
-        "delay": {
-            "mode": cell["delay_mode"],
-            "longest_s": round(_longest_delay(run, cell["key"]) * CONTROL_PERIOD, 6),
+        "switches": task.switches,
+        "delay": {"mode": cell["delay_mode"], "longest_s": round(longest_delay * period, 6)},
+        "force_stop": {
+            "newtons": FORCE_LIMIT,
+            "seconds": FORCE_SECONDS,
+            "in_simulation": robot.setup.true_size,
         },
-        "frames": frame_mapping(robot),
-        "home": (np.array(robot.home) / robot.joint_scale).tolist(),
-        "success_rate_in_simulation": {"delay_s": cell["delay_s"], "rate": cell["success_rate"]},
+        "frames": frame_mapping(robot)
+        | {
+            "time_scale": time_scale,
+            "time_formula": "task_seconds = time_scale * seconds",
+            "velocity_formula": "task_velocity = scale / time_scale * rotation @ base_velocity",
+        },
+        "scene": scene.description(),
+        "success_rate_in_simulation": success,
     }
-    return {
-        "policy.onnx": model.getvalue(),
-        "policy.json": json.dumps(description, indent=1).encode(),
-    }
+    return {"policy.onnx": model.SerializeToString(), "policy.json": _json(description)}
 
 
-def _joints(given: StepInputs) -> list[dict[str, Any]]:
-    real = given.robot.arm.scaled(1 / given.robot.scale)
+def _joints(robot: Robot) -> list[dict[str, Any]]:
+    """Only at true size did the policy learn to live with acceleration limits."""
+    real = robot.arm.scaled(1 / robot.scale)
     return [
         {
-            "name": j.name,
-            "unit": "rad" if j.kind == "hinge" else "m",
-            "range": j.range,
-            "speed": j.speed,
+            "name": joint.name,
+            "unit": "rad" if joint.kind == "hinge" else "m",
+            "range": joint.range,
+            "speed": joint.speed,
+            "acceleration": acceleration if robot.setup.true_size else None,
         }
-        for j in real.joints
+        for joint, acceleration in zip(real.joints, robot.acceleration, strict=True)
     ]
 
 
@@ -117,3 +114,9 @@ def _longest_delay(run: Run, key: str) -> int:
     while "longest_delay" not in manifest.settings:
         manifest = run.manifests[manifest.inputs["module"]]
     return manifest.settings["longest_delay"]
+
+
+def _json(description: dict[str, Any]) -> bytes:
+    """With each list of numbers on one line. No string can match: none holds a line break."""
+    text = json.dumps(description, indent=1)
+    return re.sub(r"\[\n[-+.,e\d\s]+\]", lambda m: json.dumps(json.loads(m[0])), text).encode()
