@@ -18,7 +18,6 @@ from orchestrator.deploy.onnx_graph import traced
 from orchestrator.deploy.real_time import success_on_the_clock, time_scale_of
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.roster import resolve_robot
-from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
 from orchestrator.transfer.step_inputs import StepInputs
 from pipelines.body import Body
