@@ -101,8 +101,7 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
 
     with (
         mock.patch.dict(os.environ, _TUNE_VARIABLES),
-        # Tune would send the driver's AWS keys to each actor. And an actor with variables of its
-        # own needs a new process, where it could take over a worker that has done its imports.
+        # Tune would send the driver's AWS keys to each actor, in a runtime environment.
         mock.patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
         contextlib.redirect_stdout(io.StringIO()),
     ):

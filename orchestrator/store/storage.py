@@ -124,7 +124,7 @@ class _Disk:
 
     def under(self, folder: str) -> dict[str, tuple[int, int]]:
         """Other processes may remove files meanwhile. Links to folders are not followed."""
-        found = {}
+        found: dict[str, tuple[int, int]] = {}
         with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as scan:
             for entry in scan:
                 if entry.is_dir(follow_symlinks=False):

@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 import time
@@ -9,6 +10,7 @@ from orchestrator.engine.frontier import Frontier
 from orchestrator.engine.progress import TimeLeft
 from orchestrator.engine.scheduler import run_steps
 from orchestrator.engine.step import Step
+from orchestrator.engine.worker import Outcome
 from orchestrator.store.steps import Store
 
 
@@ -36,6 +38,20 @@ def test_a_task_and_a_trial_that_are_killed_for_memory_fail_and_say_so(
         run_steps(frontier, store, scratch)
     for step in steps:
         assert cause in store.failure(step.key), frontier.outcomes
+
+
+def test_a_trial_is_sent_none_of_the_drivers_keys(tmp_path, monkeypatch):
+    def work(*_):
+        return Outcome(os.environ.get("AWS_SECRET_ACCESS_KEY", "none"))
+
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY", raising=False)
+    monkeypatch.setattr("orchestrator.engine.trials.perform", work)
+    store, step = Store(tmp_path), Step("trial", {}, trial=True)
+    frontier = Frontier({step.key: step}, store)
+    with connect(None, store) as scratch, monkeypatch.context() as driver:
+        driver.setenv("AWS_SECRET_ACCESS_KEY", "only the driver's")
+        run_steps(frontier, store, scratch)
+    assert frontier.outcomes[step.key].fingerprint == "none"
 
 
 @pytest.mark.parametrize("slowness", [0.5, 1, 3, 10])

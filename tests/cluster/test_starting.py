@@ -33,6 +33,8 @@ logging.disable(logging.INFO)
 before = state()
 with connect(None, Store("run")) as scratch:
     import ray
+    from ray._private.runtime_env.uv_runtime_env_hook import _get_uv_run_cmdline
+    assert _get_uv_run_cmdline()
     assert ray.get(ray.remote(lambda: 7).remote()) == 7
     assert not list(scratch.rglob("*.zip"))
     heard("during")
