@@ -8,8 +8,8 @@ from envs.robots.robot import Robot
 from envs.task import Task
 from orchestrator.engine.stage import StepContext
 from orchestrator.inputs.mounting import mounted_robot
-from orchestrator.inputs.plugins.discovery import vet_stored_code
 from orchestrator.inputs.plugins.plugin import METHOD, TASK, Loader, Plugin
+from orchestrator.inputs.plugins.trust import vet_stored_code
 from orchestrator.store.steps import Manifest, Store
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """Users' own tasks, methods and aligners: their keys, their files, their mistakes, and trust."""
 
 import importlib
+import json
 import shutil
 import sys
 from collections import Counter
@@ -48,6 +49,15 @@ READERS = {
     "relative": ("", "self.radius = np.loadtxt('radius.txt')"),
     "above": ("files = ('../data',)", "self.radius = np.loadtxt('../data/radius.txt')"),
     "absolute": ("", "self.radius = np.loadtxt('{top}/data/' + 'radius.txt')"),
+    "arrow": (
+        "",
+        "import pyarrow.csv as c; self.radius = float(c.read_csv(Path(__file__).with_name("
+        "'radius.csv')).column_names[0]) if Path(__file__).with_name('radius.csv').exists() else 0",
+    ),
+    "same name as a helper's": (
+        "",
+        "import lab_reader; self.radius = np.loadtxt('radius.txt') + lab_reader.ZERO",
+    ),
     "helper": ("", "from lab_helper import RADIUS; self.radius = RADIUS"),
     "dynamic": ("", "import importlib; self.radius = importlib.import_module('lab_helper').RADIUS"),
 }
@@ -68,6 +78,11 @@ def write_task(lab, reader="listed", radius=0):
     (lab / "near.py").write_text(TASK.format(files=files, reset=reset.format(top=lab.parent)))
     for folder in (lab, lab.parent / "data"):
         (folder / "radius.txt").write_text(str(radius))
+    (lab / "radius.csv").write_text(f"{radius}\n1\n")
+    (lab.parent / "path" / "radius.txt").write_text("0")
+    (lab.parent / "path" / "lab_reader.py").write_text(
+        "import numpy\nZERO = numpy.loadtxt(__file__.replace('lab_reader.py', 'radius.txt'))"
+    )
     (lab.parent / "path" / "lab_helper.py").write_text(f"RADIUS = {radius}")
 
 
@@ -87,7 +102,7 @@ def test_an_edit_of_what_a_task_reads_gives_the_new_result(reader, lab, monkeypa
         plan = near()
         with monkeypatch.context() as elsewhere:
             if reader != "absolute":
-                for file in [*lab.parent.glob("*/radius.txt"), *lab.parent.glob("*/*.py")]:
+                for file in [*lab.parent.glob("*/radius.*"), *lab.parent.glob("*/*.py")]:
                     file.unlink()
             elsewhere.chdir(lab.parent / "path")
             rates += success(compute(plan, lab.parent / "run"))
@@ -118,6 +133,16 @@ def test_one_process_gets_the_edited_code_and_keeps_its_own_imports(lab):
     assert "near" not in sys.modules
 
 
+def test_hidden_files_and_a_tasks_own_outputs_are_not_stored(lab):
+    write_task(lab)
+    (lab / ".token").write_text("a secret")
+    reads = "Path(__file__).with_name('log').write_text(str(rng.random())); "
+    reads += f"Path({str(lab)!r}, '.token').read_text(); self.radius ="
+    (lab / "near.py").write_text((lab / "near.py").read_text().replace("self.radius =", reads))
+    (files,) = near().uploads.values()
+    assert list(json.loads(files["code.json"])["files"]) == ["radius.txt"]
+
+
 def test_a_tasks_options_are_set_and_swept(lab):
     write_task(lab)
     assert success(compute(near(sweeps=["near.margin=0,5"]), "run")) == [0, 1]
@@ -135,6 +160,8 @@ def test_a_tasks_options_are_set_and_swept(lab):
             "np.full(self.count, np.nan)",
             r"line 19: .*success",
         ),
+        ("steps = 3", "steps = 3; delays = (0.15,)", "0.15 s is not a valid delay"),
+        ("np.zeros(self.count)", "np.random.rand(self.count)", "draw from `rng` alone"),
         ("def reward", "def prize", r"line 7: TypeError.*abstract.*reward"),
         ("files = ('radius.txt',)", "files = ('absent.txt',)", r"absent\.txt, which is not there"),
         (
@@ -146,7 +173,8 @@ def test_a_tasks_options_are_set_and_swept(lab):
 )
 def test_a_mistake_in_a_task_shows_in_the_plan_with_its_line(old, new, message, lab):
     write_task(lab)
-    (lab / "radius.xml").write_text("<mujoco><worldbody/></mujoco>")
+    (lab / "radius.xml").write_text('<mujoco><include file="inner.xml"/></mujoco>')
+    (lab / "inner.xml").write_text("<mujoco><worldbody/></mujoco>")
     (lab / "near.py").write_text((lab / "near.py").read_text().replace(old, new))
     with pytest.raises(BadInputError, match=message):
         near()

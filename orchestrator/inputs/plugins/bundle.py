@@ -6,6 +6,7 @@ import importlib
 import importlib.abc
 import importlib.machinery
 import json
+import os
 import posixpath
 import sys
 import tempfile
@@ -13,8 +14,9 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.resources.readers import FileReader
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from orchestrator.engine.code_digest import Source, read_source
@@ -26,6 +28,8 @@ class Module(NamedTuple):
     name: str
     is_package: bool
     text: str
+    #: Where it is imported from, relative to where the plug-in's own module is.
+    folder: str = "."
     #: The user's file, for error messages. It is not stored.
     origin: str = ""
 
@@ -70,6 +74,14 @@ class TextImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import}
         exec(compile(found.text, found.origin or found.path, "exec"), vars(module))
 
+    def get_data(self, path: str) -> bytes:
+        """For `pkgutil.get_data`."""
+        return Path(path).read_bytes()
+
+    def get_resource_reader(self, name: str) -> FileReader:
+        """For `importlib.resources`."""
+        return FileReader(SimpleNamespace(path=self._imported[name].__file__))  # type: ignore[arg-type]
+
     def _import(self, name: str, *arguments: Any, **named: Any) -> ModuleType:
         """An import inside one of the modules' functions finds these modules too."""
         with self.importing():
@@ -108,10 +120,12 @@ class Bundle(TextImporter):
     """All of a user's own that one plug-in needs."""
 
     modules: dict[str, Module]
-    #: The data files, by their paths from the folder that the modules are imported from.
+    #: The data files, by their paths from the folder that the plug-in's module is imported from.
     files: dict[str, bytes] = field(default_factory=dict)
     #: The checksums of files that it reads by absolute paths. Those cannot travel.
     fixed_files: list[str] = field(default_factory=list)
+    #: Where its relative paths start, from that same folder.
+    current_folder: str = "."
 
     def __post_init__(self) -> None:
         TextImporter.__init__(self)
@@ -120,7 +134,9 @@ class Bundle(TextImporter):
     def digest(self) -> str:
         """It changes with the code and the data, but not with a comment."""
         code = {name: module.source.digest for name, module in self.modules.items()}
-        return json_digest([code, Manifest.checksums(self.files), self.fixed_files])
+        return json_digest(
+            [code, Manifest.checksums(self.files), self.fixed_files, self.current_folder]
+        )
 
     @property
     def imports(self) -> set[str]:
@@ -129,9 +145,10 @@ class Bundle(TextImporter):
     def stored_files(self) -> dict[str, bytes]:
         index = {
             "format_version": FORMAT_VERSION,
-            "modules": [module[:3] for module in self.modules.values()],
+            "modules": [module[:4] for module in self.modules.values()],
             "files": Manifest.checksums(self.files),
             "fixed_files": self.fixed_files,
+            "current_folder": self.current_folder,
         }
         data = {f"{digest(content)[:20]}.bin": content for content in self.files.values()}
         return data | {"code.json": json.dumps(index, indent=1).encode()}
@@ -142,34 +159,47 @@ class Bundle(TextImporter):
         manifest = store.require(key)
         index = json.loads(store.read(manifest, "code.json"))
         return Bundle(
-            {entry[0]: Module(*entry[:3]) for entry in index["modules"]},
+            {entry[0]: Module(*entry[:4]) for entry in index["modules"]},
             {
                 path: store.read(manifest, f"{checksum[:20]}.bin")
                 for path, checksum in index["files"].items()
             },
             index["fixed_files"],
+            index["current_folder"],
         )
 
     @cached_property
-    def folder(self) -> Path:
-        """A temporary copy of the data files, laid out as they lie around the user's modules."""
+    def _root(self) -> Path:
+        """Where the plug-in's module would be, in a temporary copy of the data files."""
         self._temporary = tempfile.TemporaryDirectory()
-        paths = {posixpath.normpath(f"./{path}"): content for path, content in self.files.items()}
-        # A path may climb above the modules' folder, but never out of the temporary one.
-        depth = max((path.split("/").count("..") for path in paths), default=0)
-        folder = Path(self._temporary.name, *["up"] * depth)
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in paths.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
-        return folder
+        modules = (f"{module.folder}/{module.path}" for module in self.modules.values())
+        paths = [
+            posixpath.normpath(f"./{p}")
+            for p in (*self.files, *modules, f"{self.current_folder}/-")
+        ]
+        # A path may climb above the root, but never out of the temporary folder.
+        depth = max(path.split("/").count("..") for path in paths)
+        root = Path(self._temporary.name, *["up"] * depth)
+        root.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+        for path, content in zip(paths, self.files.values(), strict=False):
+            (root / path).write_bytes(content)
+        return root
+
+    def _place(self, path: str) -> Path:
+        return Path(os.path.normpath(f"{self._root}/{path}"))
+
+    @property
+    def folder(self) -> Path:
+        """The current folder for its relative paths."""
+        return self._place(self.current_folder)
 
     def module(self, name: str) -> Module | None:
         return self.modules.get(name)
 
     def file_of(self, module: Module) -> Path:
-        (self.folder / module.path).parent.mkdir(parents=True, exist_ok=True)
-        return self.folder / module.path
+        return self._place(f"{module.folder}/{module.path}")
 
     def hidden(self) -> list[str]:
         return [name for name in self.modules if name in sys.modules]

@@ -14,8 +14,9 @@ from orchestrator.engine.code_digest import OUR_PACKAGES
 from orchestrator.engine.plan import Planned
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.inputs.plugins.bundle import Bundle, Module
-from orchestrator.inputs.plugins.discovery import UserModules, vet_stored_code
+from orchestrator.inputs.plugins.discovery import UserModules
 from orchestrator.inputs.plugins.plugin import TASK, Kind, Plugin, configured
+from orchestrator.inputs.plugins.trust import vet_stored_code
 from orchestrator.inputs.user_yaml import validate
 from orchestrator.store.digests import json_digest
 
@@ -122,18 +123,19 @@ class Catalogue:
 
         from orchestrator.inputs.plugins.trial_runs import TRIAL_RUNS
 
-        bundle, try_out = source, TRIAL_RUNS[kind.noun]
+        bundle, try_out, in_place = source, TRIAL_RUNS[kind.noun], None
         if isinstance(bundle, UserModules):
             with _explained(kind, name, bundle):
                 with bundle.active():
-                    try_out(configured(plugin_class, settings))
-                bundle = bundle.bundle(plugin_class)
+                    in_place = try_out(loaded := configured(plugin_class, settings))
+                bundle = bundle.bundle(loaded)
         # Then as a worker will have it, with nothing but what travels.
         hint = "; list the files that it reads in `files`, and open them relative to `__file__`"
         module, _, class_name = name.partition(":")
         with _explained(kind, name, bundle, hint), contextlib.chdir(bundle.folder), bundle.active():
             loaded = configured(kind.class_in(bundle.load(module), class_name), settings)
-            try_out(loaded)
+            if in_place not in (try_out(loaded), None):
+                raise ValueError("the same episodes went differently; draw from `rng` alone")
         key = self._plan.upload("code", bundle.digest, bundle.stored_files(), name)
         code = self._plan.code_digest(bundle.imports)
         return Chosen(Plugin(name=name, settings=settings, code=code, bundle=key), loaded)

@@ -9,16 +9,14 @@ import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
-from contextvars import ContextVar
-from functools import cache
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 from orchestrator.engine.code_digest import OUR_PACKAGES, ROOT
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.plugins.bundle import Bundle, Module, TextImporter
+from orchestrator.inputs.plugins.file_watch import FileWatch
 from orchestrator.store.digests import digest
 
 MOST_DATA = 256 * 2**20
@@ -30,8 +28,8 @@ _INSTALLED = (
     *(str(ROOT / package) for package in OUR_PACKAGES),
     *("/proc", "/sys", "/dev", "/etc"),
 )
-_QUOTED_ABSOLUTE_PATH = re.compile(r"""(?<=["'])/[^"'\n]{1,250}(?=["'])""")
-_WATCHER: ContextVar["UserModules | None"] = ContextVar("watcher", default=None)
+_ABSOLUTE_PATH = re.compile(r"""(?<=["'])/[^"'\n]{1,250}(?=["'])""")
+_MJCF_FILE = re.compile(r"""\bfile\s*=\s*["']([^"']+)""")
 
 
 def _installed(path: str) -> bool:
@@ -50,8 +48,9 @@ class UserModules(TextImporter):
         self._entry = entry
         self._found: dict[str, Module | None] = {}
         self._used = {entry}
-        #: The files that the modules opened, as they spelled them.
-        self._opened: set[str] = set()
+        #: The files of the modules that have been imported.
+        self._sources: set[str] = set()
+        self._watch = FileWatch(self._sources)
 
     def module(self, name: str) -> Module | None:
         if name not in self._found:
@@ -86,10 +85,11 @@ class UserModules(TextImporter):
         if is_package and spec.origin and not (parent or ours) and any(file.parent.rglob("*.so")):
             return None
         text = importlib.util.decode_source(file.read_bytes()) if spec.origin else ""
-        return Module(name, is_package, text, str(file))
+        return Module(name, is_package, text, origin=str(file))
 
     def file_of(self, module: Module) -> Path:
         self._used.add(module.name)
+        self._sources.add(module.origin)
         return Path(module.origin)
 
     def hidden(self) -> list[str]:
@@ -113,104 +113,60 @@ class UserModules(TextImporter):
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
         """Within the block, note each module that is imported and each file that those read."""
-        _install_audit_hook()
-        token = _WATCHER.set(self)
-        try:
-            with self.importing():
-                yield
-        finally:
-            _WATCHER.reset(token)
+        with self.importing(), self._watch.watching():
+            yield
 
-    def note_opened(self, path: str, frame: FrameType | None) -> None:
-        """Unless it is a library that reads a file of its own while it is imported."""
-        origins = {module.origin for module in self.known_modules()}
-        while frame and "importlib" not in frame.f_code.co_filename:
-            if frame.f_code.co_filename in origins:
-                self._opened.add(path)
-                return
-            frame = frame.f_back
-
-    def bundle(self, plugin_class: type) -> Bundle:
-        """What was used while active, what that imports, and the files that the class lists."""
-        modules: dict[str, Module] = {}
-        waiting = set(self._used)
+    def bundle(self, plugin: Any) -> Bundle:
+        """What was used while active, what that imports, and the files that `plugin` names."""
+        root, modules, waiting = self.root_of(self._entry), {}, set(self._used)
         while waiting:
             if (name := waiting.pop()) not in modules and (module := self.module(name)):
-                modules[name] = module
+                modules[name] = module._replace(folder=os.path.relpath(self.root_of(name), root))
                 waiting |= {name.rpartition(".")[0], *module.source.imports}
-        roots = [self.root_of(self._entry), *map(self.root_of, sorted(modules))]
-        paths = self._listed_files(plugin_class)
-        # MuJoCo and Arrow open files without Python's knowledge, so the text is searched too.
-        spelled = (p for m in modules.values() for p in _QUOTED_ABSOLUTE_PATH.findall(m.text))
-        fixed = {path for path in spelled if os.path.isfile(path) and not _installed(path)}  # noqa: PTH113
-        for path in map(Path, sorted(self._opened)):
-            if not path.is_file() or _installed(str(path.absolute())):
+        travelling, fixed, folder = self._listed_files(plugin), set(), root
+        near = {self.root_of(name) for name in modules}
+        for spelled in self._watch.read | _named_in(plugin, modules.values()):
+            path = Path(os.path.abspath(spelled))  # noqa: PTH100
+            if str(path) in self._sources or (_installed(str(path)) and not self._in_entry(path)):
                 continue
-            root = next((root for root in roots if path.is_relative_to(root)), None)
-            if not path.is_absolute():
-                paths[os.path.normpath(path)] = path
-            elif root:
-                paths[os.path.relpath(path, root)] = path
-            elif not any(path.samefile(listed) for listed in paths.values()):
-                fixed.add(str(path))
-        if sum(path.stat().st_size for path in paths.values()) > MOST_DATA:
+            relative = not Path(spelled).is_absolute()
+            inside = [path.relative_to(top) for top in near if path.is_relative_to(top)]
+            # Hidden files, such as credentials in a home folder, are stored only if listed.
+            if relative or any(not any(p.startswith(".") for p in at.parts) for at in inside):
+                travelling.add(path)
+                folder = Path.cwd() if relative else folder
+            else:
+                fixed.add(path)
+        if sum(path.stat().st_size for path in travelling) > MOST_DATA:
             raise BadInputError(f"the data files of {self._entry} are over 256 MiB, the limit")
         return Bundle(
             dict(sorted(modules.items())),
-            {name: path.read_bytes() for name, path in sorted(paths.items())},
-            sorted(digest(Path(path).read_bytes()) for path in fixed),
+            {os.path.relpath(path, root): path.read_bytes() for path in sorted(travelling)},
+            sorted(digest(path.read_bytes()) for path in fixed - travelling),
+            os.path.relpath(folder, root),
         )
 
-    def _listed_files(self, plugin_class: type) -> dict[str, Path]:
+    def _in_entry(self, path: Path) -> bool:
+        return path.is_relative_to(self.root_of(self._entry) / self._entry.partition(".")[0])
+
+    def _listed_files(self, plugin: Any) -> set[Path]:
         """Those in `files`, each relative to the module of the class that lists it."""
-        paths = {}
-        for owner in plugin_class.__mro__:
+        paths: set[Path] = set()
+        for owner in (plugin if isinstance(plugin, type) else type(plugin)).__mro__:
             listed = vars(owner).get("files", ())
             if not (listed and (module := self.module(owner.__module__))):
                 continue
             for name in [listed] if isinstance(listed, str | Path) else listed:
-                path = Path(module.origin).parent / name
-                if not path.exists():
+                path = Path(os.path.normpath(Path(module.origin).parent / name))
+                found = [path] if path.exists() else list(path.parent.glob(path.name))
+                if not found:
                     raise BadInputError(f"{owner.__name__}.files lists {path}, which is not there")
-                for file in filter(Path.is_file, [path, *path.rglob("*")]):
-                    paths[os.path.relpath(file, self.root_of(module.name))] = file
+                paths |= {p for top in found for p in (top, *top.rglob("*")) if p.is_file()}
         return paths
 
 
-@cache
-def _install_audit_hook() -> None:
-    def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and (watcher := _WATCHER.get()):
-            path, _, flags = arguments
-            if isinstance(path, str | os.PathLike) and not flags & (os.O_WRONLY | os.O_RDWR):
-                watcher.note_opened(os.fspath(path), sys._getframe(1))
-
-    sys.addaudithook(hook)
-
-
-def is_users_own(name: str, bundle: Bundle) -> bool:
-    """Whether the user has the same code and data as a stored bundle. Nothing is run."""
-    entry = name.partition(":")[0]
-    local = UserModules(entry)
-    try:
-        for stored in bundle.modules.values():
-            own = local.module(stored.name)
-            if not own or own.source.digest != stored.source.digest:
-                return False
-    except (SyntaxError, ValueError, ImportError):
-        return False
-    roots = {Path.cwd(), *map(local.root_of, bundle.modules)}
-    return all(
-        any((root / path).is_file() and (root / path).read_bytes() == content for root in roots)
-        for path, content in bundle.files.items()
-    )
-
-
-def vet_stored_code(name: str, bundle: Bundle, trust_code: bool) -> None:
-    """Refuse to run code from a run, unless the user has that very code or vouches for it."""
-    if not (trust_code or is_users_own(name, bundle)):
-        raise BadInputError(
-            f"this would run {name!r} as the run has stored it, and no module here is the same."
-            " Work from the folder that holds your copy or, if you trust whoever made the run,"
-            " give --trust-code (trust_code=True in Python)"
-        )
+def _named_in(plugin: Any, modules: Iterable[Module]) -> set[str]:
+    """The files that a task's MJCF names, which MuJoCo reads, and absolute paths in the code."""
+    mjcf = "".join(str(getattr(plugin, part, "")) for part in ("tool", "scene"))
+    spelled = (path for module in modules for path in _ABSOLUTE_PATH.findall(module.text))
+    return set(filter(os.path.isfile, [*_MJCF_FILE.findall(mjcf), *spelled]))

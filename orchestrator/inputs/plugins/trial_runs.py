@@ -1,20 +1,23 @@
 """Runs a user's plug-in briefly, so that a slip in it shows at once and not in every worker."""
 
 import contextlib
+import hashlib
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import cache
+from numbers import Integral
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from envs.episodes.delay import delay_steps
 from envs.episodes.environment import Environment
 from envs.robots.arm import builtin_arm
 from envs.robots.placement import place
 from envs.robots.robot import Robot, flying_tool
-from envs.task import Task
+from envs.task import Metric, Task
 from envs.workspace import SETUPS
 from pipelines.aligners import Aligner
 from pipelines.alignment.settings import BasesSettings, DtwSettings, RecordSettings
@@ -27,26 +30,36 @@ if TYPE_CHECKING:
 LONGEST_EPISODE = 10_000
 #: The processor seconds after which a fit is taken to work, and is cut short.
 _PATIENCE = 1.0
-_REACHES = 40
+_EPISODES, _REACHES = 3, 40
 _BRIEF = BasesSettings(steps=2, dtw=DtwSettings(steps=2), largest_error=1e9)
 
 
-def try_task(task: type[Task]) -> None:
-    """Play two episodes with a tool that stands still."""
-    if not 1 <= task.steps <= LONGEST_EPISODE:
-        raise ValueError(f"`steps` is {task.steps}, and must be from 1 to {LONGEST_EPISODE}")
+def try_task(task: type[Task]) -> str:
+    """Play three episodes with a tool that stands still, and return a digest of how they went."""
+    if not (isinstance(task.steps, Integral) and 1 <= task.steps <= LONGEST_EPISODE):
+        raise ValueError(f"`steps` is {task.steps}, and must be an int from 1 to {LONGEST_EPISODE}")
     if not task.setups or not set(task.setups) <= set(SETUPS):
         raise ValueError(f"`setups` must be a tuple of some of {', '.join(SETUPS)}")
-    environment = Environment(task, flying_tool(SETUPS[task.setups[0]].turning(task.freedoms)), 2)
+    if not all(isinstance(metric, Metric) for metric in task.metrics):
+        raise ValueError("`metrics` must be a tuple of envs.task.Metric")
+    for delay in (*task.delays, task.delay_range):
+        delay_steps(delay)
+    tool = flying_tool(SETUPS[task.setups[0]].turning(task.freedoms))
+    Environment(task.for_training(), tool, 1)
+    environment = Environment(task, tool, _EPISODES)
     named = {name for offset in task.offsets for name in offset if isinstance(name, str)}
     if missing := named - set(environment.layout):
         raise ValueError(f"`offsets` names {sorted(missing)}, which observe() does not return")
+    still, course = np.zeros((_EPISODES, tool.arm.dof + len(task.switches))), hashlib.sha256()
     for _ in range(environment.task.steps):
-        environment.step(np.zeros((2, environment.robot.arm.dof + len(task.switches))))
-    environment.outcomes()
-    for name, values in environment.task.measures().items():
-        if np.shape(values)[:1] != (2,):
+        sensed, reward = environment.step(still)
+        course.update(sensed.task.tobytes() + reward.tobytes())
+    course.update(str(environment.outcomes()).encode())
+    measures = environment.task.measures()
+    for name in (*measures, *(metric.name for metric in task.metrics)):
+        if np.shape(measures.get(name))[:1] != (_EPISODES,):
             raise ValueError(f"measures() must give {name!r} one value for each episode")
+    return course.hexdigest()
 
 
 def try_method(method: Method) -> None:
@@ -74,7 +87,7 @@ def try_aligner(aligner: Aligner) -> None:
     _begin_to_align(Latent(_BRIEF), aligner)
 
 
-TRIAL_RUNS: dict[str, Callable[[Any], None]] = {
+TRIAL_RUNS: dict[str, Callable[[Any], str | None]] = {
     "task": try_task,
     "method": try_method,
     "alignment": try_aligner,
