@@ -46,8 +46,10 @@ class MountSearch:
     def __init__(self, arm: Arm, setup: Setup) -> None:
         self.chain = Chain(arm, tool_length=tool_length(arm, setup))
         self._setup = setup
-        self._probes = setup.at_extreme_angles(setup.lattice(2, 3, 2, setup.margin) - setup.centre)
-        if setup.freedoms:
+        # A small arm's elbow folds furthest level with its shoulder, between top and bottom.
+        tips = setup.lattice(2, 3, 3 if setup.name == "desk" else 2, setup.margin)
+        self._probes = setup.at_extreme_angles(tips - setup.centre)
+        if "tilt" in setup.freedoms:
             inner = np.random.default_rng(0).uniform(-1, 1, (_INNER_PROBES, 6))
             inner[:, 3:5] /= np.linalg.norm(inner[:, 3:5], axis=1, keepdims=True)
             inner *= [*setup.size / 2, setup.tilt, setup.tilt, setup.yaw] * setup.free
@@ -114,7 +116,8 @@ class MountSearch:
         pose = chain.forward(q)
 
         error = chain.error(pose, goals, rotations)
-        miss = shortfall(chain, setup, error).reshape(count, probes).mean(axis=1)
+        misses = shortfall(chain, setup, error).reshape(count, probes)
+        miss = (misses + 0.1 * setup.exacting * (misses > 0)).mean(axis=1)
         if self._contact:
             miss += 0.1 * self._contact.touches(q).reshape(count, probes).mean(axis=1)
         unmet, _ = self._home_conditions(home)

@@ -5,12 +5,15 @@ from functools import cache
 import numpy as np
 from scipy.optimize import minimize
 
-from envs.robots.arm import Arm, builtin_arm
+from envs.robots.arm import Arm
 from envs.robots.kinematics import Chain
 from envs.robots.mount_search import MountSearch, shortfall
 from envs.robots.robot import Robot
 from envs.robots.tool_angles import pose_at
 from envs.workspace import THESIS, Setup
+
+#: `reach_of` the built-in UR10, in metres.
+UR10_REACH = 1.343536889100247
 
 
 def reach_of(arm: Arm) -> float:
@@ -45,14 +48,19 @@ def place(arm: Arm, setup: Setup = THESIS) -> Robot:
             return robot
     scale = 1.0
     if not setup.true_size:
-        scale = arm.scale or round(reach_of(builtin_arm("ur10")) / reach_of(arm), 4)
+        scale = arm.scale or round(UR10_REACH / reach_of(arm), 4)
     search = MountSearch(arm.scaled(scale), setup)
     chain, rng = search.chain, np.random.default_rng(0)
     middle = (chain.lower + chain.upper) / 2
     spread = 0.8 * np.minimum((chain.upper - chain.lower) / 2, np.pi)
     postures = search.point_down(middle + spread * rng.uniform(-1, 1, (400, arm.dof)))
+    if setup.freedoms:
+        # Turning the tool takes many more probes, so they go only to the most promising postures.
+        upright = MountSearch(chain.arm, setup.turning(())).score(postures)
+        postures = postures[np.argsort(-upright, kind="stable")[:100]]
     scores = search.score(postures)
-    for noise in (0.3, 0.15, 0.08, 0.04, 0.02):
+    # A small arm only just covers a desk, so the search goes on there until millimetres count.
+    for noise in (0.3, 0.15, 0.08, 0.04, 0.02) + (0.04, 0.02, 0.01) * (setup.name == "desk"):
         best = np.argsort(-scores, kind="stable")[:8]
         parents = np.repeat(postures[best], 10, axis=0)
         children = search.point_down(rng.normal(parents, noise))

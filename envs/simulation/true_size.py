@@ -8,6 +8,8 @@ from envs.simulation.true_size_scene import servo_lead
 
 #: The arm stops once the force on its tool has been over this many newtons for this many seconds.
 FORCE_LIMIT, FORCE_SECONDS = 50.0, 0.02
+#: In short physics steps a stiff contact flickers. A lull of up to this many seconds is no release.
+_FLICKER = 0.01
 LINK_HIT, TOO_FORCEFUL = "a link hit something", "too much force"
 
 
@@ -36,13 +38,14 @@ class TrueSizeSimulation(Simulation):
         names = ("arm_contacts", "tool_contacts", "tool_on_arm_contacts")
         self._contacts = [model.sensor(name).adr[0] for name in names]
         self._tool_weight = model.body("tool").subtreemass[0] * -model.opt.gravity[2]
-        self._pressed_for = np.zeros(count)
+        #: The seconds since the force went over the limit, and since it last was.
+        self._pressing = np.zeros((2, count))
         #: The greatest force on each tool so far, less the tool's own weight, in newtons.
         self.peak_force = np.zeros(count)
 
     def reset(self, tips: np.ndarray) -> None:
         super().reset(tips)
-        self._aim[:] = self._pressed_for[:] = self.peak_force[:] = 0
+        self._aim[:] = self._pressing[:] = self.peak_force[:] = 0
         self.stops[:] = ""
 
     def refresh(self) -> None:
@@ -73,11 +76,14 @@ class TrueSizeSimulation(Simulation):
         forces = np.linalg.norm(readings[:, :, self._force] - weight, axis=2)
         moving = self.stops[rows] == ""
         self.peak_force[rows] = np.maximum(self.peak_force[rows], forces.max(axis=1) * moving)
-        pressed_for, too_long = self._pressed_for[rows], np.zeros(len(rows), dtype=bool)
-        for over in (forces > FORCE_LIMIT).T:
-            pressed_for = (pressed_for + seconds) * over
-            too_long |= pressed_for > FORCE_SECONDS - 1e-9
-        self._pressed_for[rows] = pressed_for
+        (pressed_for, lull), too_long = self._pressing[:, rows], np.zeros(len(rows), dtype=bool)
+        overs = forces > FORCE_LIMIT
+        for over in overs.T if overs.any() or pressed_for.any() else ():
+            lull = (lull + seconds) * ~over
+            pressing = over | ((pressed_for > 0) & (lull < _FLICKER + 1e-9))
+            pressed_for = (pressed_for + seconds) * pressing
+            too_long |= over & (pressed_for > FORCE_SECONDS - 1e-9)
+        self._pressing[:, rows] = pressed_for, lull
         hit = (readings[:, :, self._contacts] @ [1, -1, 1]).any(axis=1)
         for reason, happened in ((TOO_FORCEFUL, too_long), (LINK_HIT, hit)):
             if len(stopped := rows[happened & moving]):

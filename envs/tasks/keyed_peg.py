@@ -32,7 +32,8 @@ class KeyedPeg(PegInsertion):
     }
     tool = f"""
       <geom name="peg" class="solid" type="box" size="{BAR[0]} {BAR[1]} {TOOL_LENGTH / 2}"
-            pos="0 0 {-TOOL_LENGTH / 2}" mass="0.2" rgba="0.84 0.37 0.0 1"/>"""
+            pos="0 0 {-TOOL_LENGTH / 2}" mass="0.2" priority="1" solref="0.002 1"
+            rgba="0.84 0.37 0.0 1"/>"""
     scene = block(*SLOT)
 
     def reset(self, rng: np.random.Generator) -> None:
@@ -58,7 +59,7 @@ class KeyedPeg(PegInsertion):
         leaning = norm(axes[:, :2, 2]) * np.clip(reach[:, 2] - over_rim, 0, DEPTH)
         touching = (over_rim < reach[:, 2] + 1e-4) & (play < sideways + leaning + 1e-4)
         at_rim = (over_rim > -0.003) | (leaning > SLOT[1] - BAR[1])
-        return np.where(touching, np.where(at_rim, 0.002, 0.01), TIMESTEP)
+        return np.where(touching, np.where(at_rim, min(self._wedging_step, 0.004), 0.01), TIMESTEP)
 
     def dimensions(self) -> dict[str, ArrayLike]:
         return super().dimensions() | {"hole_sides_m": 2 * SLOT}

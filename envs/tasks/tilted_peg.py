@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from envs.task import norm
 from envs.tasks.peg_insertion import BLOCK_HALF_WIDTH, DEPTH, PegInsertion
 
 WIDEST_TILT = np.radians(20)
@@ -54,6 +53,3 @@ class TiltedPeg(PegInsertion):
         hole, axis = measured["hole"], measured["axis"]
         along = np.einsum("ij,ij->i", measured["tool"] - hole, axis)
         return {"on_axis": hole + along[:, None] * axis}
-
-    def measures(self) -> dict[str, np.ndarray]:
-        return super().measures() | {"hole_tilt_deg": np.degrees(norm(self.hole_angles))}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from inspect import isfunction
 
 from envs.episodes.fitness import shortcomings
 from envs.robots.arm import Arm, builtin_arm_names
@@ -40,6 +41,11 @@ class Fleet:
         self, robots: Sequence[GridRobot], task: Chosen, setup: Setup = THESIS
     ) -> list[GridRobot]:
         """Those of `robots` that can do the task. The plan notes why each other is left out."""
+        if task.name not in TASKS and _forgets_freedoms(task.loaded):
+            self._plan.note(
+                f"{task.name} reads the tool's rotation, and the tool will keep pointing down; say"
+                ' how it must turn, as in freedoms = ("yaw",), or that it need not, with ()'
+            )
         able = []
         for robot in robots:
             if reason := self._reason(robot, task.name, task.loaded, setup):
@@ -70,6 +76,17 @@ class Fleet:
 def turning(setup: Setup) -> str:
     """The set-up's freedoms, as words to add to a label."""
     return f" with {' and '.join(setup.freedoms)}" if setup.freedoms else ""
+
+
+def _forgets_freedoms(task: type[Task]) -> bool:
+    """Whether a user's task reads the tool's rotation, and says nothing of its `freedoms`."""
+    classes = [vars(base) for base in task.__mro__ if base is not Task]
+    own = [members for members in classes if not members.get("__module__", "").startswith("envs.")]
+    codes = [
+        member.__code__ for members in own for member in members.values() if isfunction(member)
+    ]
+    reads = any({"tool_rotation", "tool_angles"} & set(code.co_names) for code in codes)
+    return reads and not any("freedoms" in members for members in classes)
 
 
 def _simulated(robot: GridRobot, setup: Setup) -> Arm:
