@@ -57,4 +57,4 @@ def _fit(settings: Fitting, context: StepContext) -> Output:
     if aligner.shared != "goals-and-times":
         files["pairing.parquet"] = to_parquet(aligned.pairs.origin)
     error = true_error(robots, aligned.pairs.part(held_out=True))
-    return Output(files, aligned.figures | {"true_error_mm": 1000 * error})
+    return Output(files, aligned.figures | {"pairing_error_mm": 1000 * error})
