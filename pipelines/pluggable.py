@@ -15,6 +15,16 @@ class Pluggable:
     #: The data files that it reads, relative to its module.
     files: ClassVar[tuple[str, ...]] = ()
 
+    #: The values that each of its declarations may have.
+    _choices: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        for name, choices in cls._choices.items():
+            if getattr(cls, name) not in choices:
+                raise ValueError(
+                    f"`{name}` is {getattr(cls, name)!r}; choose from {', '.join(choices)}"
+                )
+
     def __init__(self, settings: Data | None = None) -> None:
         self.settings: Any = self.Settings() if settings is None else settings
 

@@ -34,6 +34,7 @@ class Planned:
         self.notes: list[str] = []
         #: What only the study knows how to read.
         self.details: dict[str, Any] = {}
+        self._rows: set[str] = set()
         self._digests: dict[frozenset[str], str] = {}
 
     @property
@@ -67,6 +68,7 @@ class Planned:
             self.code_digest([module]),
             stage.trial,
             stage.trains,
+            " ".join(f"{key}={self.point[key]}" for key in self.point if key in self.sweep),
         )
         return self.steps.setdefault(step.key, step).key
 
@@ -77,7 +79,11 @@ class Planned:
         return self.steps.setdefault(step.key, step).key
 
     def add_cell(self, **axes: Any) -> None:
-        self.cells.append(self.point | axes)
+        """Add a row to the results. Points of a sweep that overlap give it only once."""
+        cell = self.point | axes
+        if (identity := repr(cell)) not in self._rows:
+            self._rows.add(identity)
+            self.cells.append(cell)
 
     def add_detail(self, table: str, **row: Any) -> None:
         """Add a row to one of the study's further tables."""

@@ -33,6 +33,8 @@ class Step:
     #: See `Stage`.
     trial: bool = False
     trains: bool = False
+    #: For people: the swept values of the first point that needs it.
+    point: str = ""
 
     @cached_property
     def key(self) -> str:

@@ -13,7 +13,7 @@ class CurveWriter:
     """Each write is a new file of the rows since the last, as S3 cannot append to one."""
 
     def __init__(self, storage: Storage, step: Step) -> None:
-        label = re.sub(r"[^A-Za-z0-9-]+", "_", step.label)[:150]
+        label = re.sub(r"[^A-Za-z0-9.=-]+", "_", f"{step.label} {step.point}".strip())[:200]
         self._storage, self._folder = storage, f"tensorboard/{label}.{step.key}"
         self._written: int | None = None
 

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import product
-from operator import getitem
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,7 +75,7 @@ class Request:
             given = reduce(merge, [in_file, fixed, *swept])
             settings = validate(model, reduce(merge, [*defaults(given), given]))
             resolved = settings.model_dump(mode="json")
-            return Point({".".join(p): reduce(getitem, p, resolved) for p in axes}, settings)
+            return Point({".".join(p): reduce(dict.get, p, resolved) for p in axes}, settings)
 
         lists = list(axes.values())
         first = [values[0] for values in lists]
@@ -136,7 +135,11 @@ def _axes(
             path += (name,)
         if not values:
             raise BadInputError(f"the sweep of {key} has no values")
-        if path in axes:
+        if path == ("seeds",):
+            raise BadInputError(
+                "seeds counts the repeats of every point; give --seeds, or sweep seed"
+            )
+        if any(path[: len(other)] == other[: len(path)] for other in axes):
             raise BadInputError(f"{key} is swept twice; give all its values at once")
         axes[path] = values
     return axes

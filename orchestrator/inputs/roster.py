@@ -36,8 +36,12 @@ def resolve_robot(given: str, arguments: Mapping[str, str] | None = None) -> Gri
     """
     name, what = _split(given.strip())
     path, built_in = user_path(what), plain(what).removeprefix("built-in:")
-    if built_in in builtin_arm_names() and not (path / "dataset.json").exists():
-        return GridRobot(name or built_in, builtin_arm(built_in))
+    if built_in in builtin_arm_names():
+        datasets = (file.parent for file in Path().glob("*/dataset.json"))
+        namesake = next((folder for folder in datasets if plain(folder.name) == plain(what)), None)
+        if not namesake:
+            return GridRobot(name or built_in, builtin_arm(built_in))
+        path = path if path.is_dir() else namesake
     if path.is_dir():
         dataset = read_dataset(path)
         return GridRobot(name or path.resolve().name, dataset.arm, dataset, dataset.meshes, path)

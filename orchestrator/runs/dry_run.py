@@ -13,7 +13,8 @@ from orchestrator.runs.grids import readable_grids
 from orchestrator.runs.text_table import TextTable
 from orchestrator.store.steps import Manifest, Store
 
-_NEW = "no earlier grid has them"
+#: The most stored steps that one is compared with, newest first.
+_MOST_TWINS = 50
 #: The most changes that one reason lists.
 _LISTED = 4
 
@@ -39,26 +40,32 @@ def dry_run_text(plan: Planned, store: Store) -> str:
 
 
 def _reasons(plan: Planned, missing: list[Step], store: Store) -> Iterator[str]:
-    """Each step is compared with the latest stored one that has its stage and label."""
+    """Each step is compared with the likest stored one that has its stage and label."""
     committed, records = store.committed(), readable_grids(store)
     asked_for = {key for record in records for key in record.steps}
-    earlier = {
-        (stage_of(key), label): (key, record)
-        for record in reversed(records)
-        for key, label in record.steps.items()
-        if key in committed
-    }
-    twins = [earlier.get((step.stage, step.label), ("", None)) for step in missing]
-    manifests = store.manifests(list({key for key, _ in twins}))
-    for step, (key, record) in zip(missing, twins, strict=True):
+    twins: dict[tuple[str, str], dict[str, GridRecord]] = {(s.stage, s.label): {} for s in missing}
+    for record in records:
+        for key, label in record.steps.items():
+            found = twins.get((stage_of(key), label))
+            if found is not None and key in committed and len(found) < _MOST_TWINS:
+                found.setdefault(key, record)
+    manifests = store.manifests([key for found in twins.values() for key in found])
+    stored = {key: _traits(manifest) for key, manifest in manifests.items()}
+    for step in missing:
+        found, traits = twins[step.stage, step.label], _traits(step)
         if step.key in asked_for:
             yield "asked for before, but failed or not finished"
-        elif not (record and key in manifests):
-            yield _NEW
-        else:
-            changes = list(dict.fromkeys(_changes(step, manifests[key], plan, record)))
+        elif distances := {key: len(stored[key] ^ traits) for key in found if key in stored}:
+            key = min(distances, key=distances.__getitem__)
+            changes = list(dict.fromkeys(_changes(step, manifests[key], plan, found[key])))
             more = f"; and {len(changes) - _LISTED} more" if len(changes) > _LISTED else ""
             yield "; ".join(changes[:_LISTED]) + more
+        else:
+            yield "no earlier grid has them"
+
+
+def _traits(step: Step | Manifest) -> set[str]:
+    return set(map(repr, _leaves({"code": step.code, "inputs": step.inputs} | step.settings)))
 
 
 def _changes(step: Step, before: Manifest, plan: Planned, record: GridRecord) -> Iterator[str]:
@@ -75,10 +82,14 @@ def _changes(step: Step, before: Manifest, plan: Planned, record: GridRecord) ->
             yield code
         elif path[-1] == "bundle":
             yield f"the code or data of {new.get((*path[:-1], 'name'))} changed"
+        elif path == ("checked_in_training",):
+            continue  # It follows from the other settings.
         elif path == ("checksum",):
             yield f"the files of {step.label} changed"
         else:
-            name = ".".join(part for part in path if part != "settings")
+            name = ".".join(path)
+            if "settings" in path[1:2]:
+                name = f"{'.'.join(path[2:])} of {new.get((path[0], 'name'))}"
             yield f"{name} was {_shown(old.get(path))} and is {_shown(new.get(path))}"
     for role, key in step.inputs.items():
         if before.inputs.get(role) != key:

@@ -19,11 +19,6 @@ from pipelines.settings import EvaluationSettings
 _TRAINING_COST, _PLAYING_COST = 1.2e-4, 6e-5
 
 
-def adapts(method: type[Method]) -> bool:
-    """Whether a source's module only starts a target's, which is then always trained on."""
-    return method.transplant is not Method.transplant
-
-
 class OtherPair(NamedTuple):
     """A task on a robot, and the step that mounts the robot for it."""
 
@@ -58,7 +53,7 @@ class ModulePlan:
 
     def add(self, source: str, bodies: dict[str, BodyKeys]) -> None:
         """Train on `bodies[source]`, and add the cells of all the `bodies`."""
-        adapted = adapts(type(self._method.loaded))
+        adapted = self._method.loaded.adapts()
         for longest, delays in self._training_ranges().items():
             trained = self._training(source, bodies[source], longest)
             checks = self._train.validation_episodes
@@ -219,7 +214,7 @@ class ModulePlan:
             finetuning=method.loaded.finetuning(experiment.finetuning, experiment.train),
             guide_side=guide_side,
         )
-        share = 1 if adapts(type(method.loaded)) else 0.1
+        share = 1 if method.loaded.adapts() else 0.1
         cost = share * settings.finetuning.steps * _TRAINING_COST
         return self._add(training.finetune, settings, body, inputs, label, cost)
 

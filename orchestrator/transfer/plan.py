@@ -13,7 +13,7 @@ from orchestrator.inputs.plugins.catalogue import Catalogue, Chosen, Found
 from orchestrator.inputs.plugins.plugin import ALIGNER, METHOD, TASK, Kind
 from orchestrator.inputs.roster import GridRobot
 from orchestrator.runs.planning import Planner
-from orchestrator.transfer.module_plan import ModulePlan, OtherPair, adapts
+from orchestrator.transfer.module_plan import ModulePlan, OtherPair
 from orchestrator.transfer.settings import PRESETS, Experiment
 from orchestrator.transfer.space_plan import SpacePlan, Variant
 
@@ -80,7 +80,7 @@ class Plan(Planner):
         for method in (found.plugin_class for found in self._methods):
             sources = {"source": len(self._sources), "target": robots}.get(method.trained_on, 1)
             others = {"source": robots - 1, "target": 0}.get(method.trained_on, robots)
-            stages = 1 + (experiment.finetune or adapts(method))
+            stages = 1 + (experiment.finetune or method.adapts())
             alignments = len(self._aligners) if method.needs == "recordings" else 1
             pairs += alignments * sources * (1 + others * stages)
         delays = sum(len(experiment.delays or task.plugin_class.delays) for task in self._tasks)

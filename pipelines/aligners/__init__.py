@@ -5,7 +5,7 @@ The driver imports them to plan, so they import torch only inside their function
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, get_args
 
 from envs.workspace import THESIS, Setup
 from pipelines.pluggable import Pluggable, classes_in
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 ALIGNERS = classes_in(__name__, __path__)
 
+Shared = Literal["goals-and-times", "goals", "nothing"]
+
 
 class Aligner(Pluggable):
     """Says which states of two robots correspond, and what the VAEs minimise on them.
@@ -30,13 +32,14 @@ class Aligner(Pluggable):
     """
 
     #: What the robots' recordings share: `goals-and-times`, `goals` alone, or `nothing`.
-    shared: ClassVar[Literal["goals-and-times", "goals", "nothing"]] = "goals-and-times"
+    shared: ClassVar[Shared] = "goals-and-times"
     #: What it needs in words, for the `methods` table, where the usual ones will not do.
     data_needed: ClassVar[str | None] = None
     #: Whether `pair` trains VAEs, and so depends on the `bases` settings.
     trains_vaes: ClassVar[bool] = False
     #: A guess at the seconds that it adds to a fit, for the time remaining.
     cost: float = 0.0
+    _choices = {"shared": get_args(Shared)}
     #: The set-up of the robots that it is aligning.
     setup: Setup = THESIS
 

@@ -1,6 +1,7 @@
 """Founds a method's shared space with two robots, or fits a further robot to it."""
 
 import copy
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +76,7 @@ def align(
             )
     gap = float((shared[0] - shared[1]).square().mean().sqrt())
     figures = {**pairs.figures, **figures, "shared_state_gap": gap, "attempts": attempt}
+    figures = json.loads(json.dumps(figures, default=lambda number: number.tolist()))
     return Aligned(stored, figures, pairs, [s[:: len(s) // _EXAMPLES + 1].numpy() for s in shared])
 
 

@@ -6,7 +6,7 @@ The driver imports them to plan, so they import torch only inside their function
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 from pipelines.pluggable import Pluggable, classes_in
 
@@ -25,23 +25,27 @@ if TYPE_CHECKING:
 
 METHODS = classes_in(__name__, __path__)
 
+Needs = Literal["recordings", "kinematics", "nothing"]
+TrainedOn = Literal["source", "target", "tool", "others"]
+
 
 class Method(Pluggable, ABC):
     """A way to give each robot its bases, so that one task module works between all of them."""
 
     #: What it must have of each robot. Only with `recordings` is `fit` called.
-    needs: ClassVar[Literal["recordings", "kinematics", "nothing"]] = "recordings"
+    needs: ClassVar[Needs] = "recordings"
     #: That in words, for the `methods` table, where the usual ones will not do.
     data_needed: ClassVar[str | None] = None
     #: Where its modules train: on each source, on each target, once on a free-flying tool, or with
     #: `train_together` on all the other pairs of a robot and a task.
-    trained_on: ClassVar[Literal["source", "target", "tool", "others"]] = "source"
+    trained_on: ClassVar[TrainedOn] = "source"
     #: A built-in method that has the same bases, and so the same modules.
     shares_modules_with: ClassVar[str | None] = None
     #: How often `fit` is tried, each time on new bases, while it raises `PoorFitError`.
     attempts: int = 1
     #: A guess at the seconds that `fit` takes, for the time remaining.
     cost: float = 20.0
+    _choices = {"needs": get_args(Needs), "trained_on": get_args(TrainedOn)}
 
     @abstractmethod
     def bases(self, robot: Robot) -> Bases:
@@ -78,6 +82,11 @@ class Method(Pluggable, ABC):
         A method that overrides this is always fine-tuned.
         """
         return module
+
+    @classmethod
+    def adapts(cls) -> bool:
+        """Whether a source's module only starts a target's, which is then always trained on."""
+        return cls.transplant is not Method.transplant
 
     def finetuning(self, settings: FinetuneSettings, train: TrainSettings) -> FinetuneSettings:
         """The settings that its transfers are fine-tuned with."""

@@ -179,7 +179,7 @@ def test_a_dataset_named_like_a_built_in_arm_is_used(tmp_path, monkeypatch):
     assert not plan(robots="panda,ur10").uploads
     for name, content in dataset_files(arm, (), record(place(arm), 20, 0), False, THESIS).items():
         (tmp_path / "ur10" / name).write_bytes(content)
-    grid = plan(robots="panda,ur10,simulated=built-in:ur10")
+    grid = plan(robots="panda,UR10,simulated=built-in:ur10")
     (imported,) = grid.uploads
     fits = {entry["robot"]: grid.steps[entry["key"]] for entry in grid.details["bases"]}
     assert fits["ur10"].inputs["second"] == imported

@@ -260,6 +260,26 @@ def test_an_own_method_stands_beside_ours_and_is_keyed_by_its_code(lab):
         planned("wasserstein.steps=100000000", **flags)
 
 
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("trained_on = 'sources'", "line 2: ValueError: `trained_on` is 'sources'"),
+        (
+            "def fit(self, a, b, data): return super().fit(a, b, data) if data.founding else 1 / 0",
+            "line 3: Zero",
+        ),
+        ("def bases(self, robot): return Scratch().bases(robot)", "as wide on every robot"),
+    ],
+)
+def test_a_mistake_in_a_method_shows_in_the_plan(body, message, lab):
+    imports = (
+        "from pipelines.methods.linear import Linear; from pipelines.methods.scratch import Scratch"
+    )
+    (lab / "mine.py").write_text(f"{imports}\nclass Mine(Linear):\n    {body}")
+    with pytest.raises(BadInputError, match=message):
+        planned(methods="mine.py:Mine", **CATCH)
+
+
 def test_an_own_aligner_swaps_the_pairing_or_the_loss(lab):
     (lab / "mine.py").write_text(ALIGNERS)
     flags = CATCH | {"robots": "panda", "align": "time,mine:Late,mine:Idle"}

@@ -57,6 +57,11 @@ def test_one_at_a_time_keeps_the_other_settings_at_their_first_values():
     assert points == [(5, 0), (6, 0), (7, 0), (5, 1)]
 
 
+def test_overlapping_seeds_are_listed_once():
+    plan = planned(sweeps=["seed=0,1"], seeds=2, **SMALL)
+    assert Counter(cell["seed"] for cell in plan.cells) == {0: 4, 1: 4, 2: 4}
+
+
 def test_identify_sweeps_too():
     plan = planned(study="identify", methods="up-osi", sweeps=["identifier.retention=0.5,0.9"])
     assert (stages(plan)["universal"], stages(plan)["identifier"]) == (1, 2)
@@ -71,6 +76,8 @@ def test_identify_sweeps_too():
         (["episodes=1,0"], "episodes cannot be 0"),
         (["train.speed=1,2"], "unknown setting 'train.speed'"),
         (["seed=1", "Seed=2"], "swept twice"),
+        (["train.ppo.gamma=0.9", "train.ppo={gamma: 0.8}"], "swept twice"),
+        (["seeds=1,2"], "give --seeds"),
         (["delays=0,0.1"], "both swept and given"),
         (
             [f"{key}={','.join(map(str, range(1, 41)))}" for key in ("seed", "episodes")],
@@ -86,6 +93,10 @@ def test_a_bad_sweep_names_its_cause(sweeps, message):
 def test_a_dry_run_says_why_a_step_will_run_again(tmp_path):
     flags = SMALL | {"preset": "smoke", "methods": "linear", "sources": "panda"}
     store = compute(planned(**flags), tmp_path).store
+    compute(planned("train.ppo.epochs=1", **flags), tmp_path)
+    assert "ridge of linear was 0.03 and is 0.1" in dry_run_text(
+        planned("linear.ridge=0.1", **flags), store
+    )
     assert "Why" not in dry_run_text(planned(**flags), store)
     text = dry_run_text(planned("train.ppo.gamma=0.9", **flags | {"seeds": 2}), store)
     assert "1 train: train.ppo.gamma was 0.95 and is 0.9\n" in text

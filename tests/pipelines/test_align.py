@@ -108,6 +108,14 @@ def test_the_example_method_moves_every_tool_alike(robots, recordings):
     assert disagreement(*map(Body, (robots["braccio"], robots["panda"]), aligned.bases)) < 0.1
 
 
+def test_a_fit_may_return_tensors_as_its_figures(robots, recordings):
+    class Telling(Linear):
+        def fit(self, first, second, data):
+            return super().fit(first, second, data) | {"loss": torch.tensor(0.5)}
+
+    assert type(fit(Telling(), robots, recordings, "panda").figures["loss"]) is float
+
+
 def test_bases_that_learn_outside_their_state_are_refused(robots, recordings):
     class Forgetful(Linear):
         def fit(self, first, second, data):

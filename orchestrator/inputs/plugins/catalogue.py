@@ -75,7 +75,7 @@ class Catalogue:
         self._chosen: dict[str, Chosen] = {}
 
     def find(self, kind: Kind, name: str) -> Found:
-        name = ":".join(map(str.strip, name.split(":"))) if ":" in name else plain(name)
+        name = re.sub(r"(\.py)?\s*:\s*", ":", name.strip()) if ":" in name else plain(name)
         if (kind, name) not in self._found:
             self._found[kind, name] = self._find(kind, name)
         return self._found[kind, name]

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 LONGEST_EPISODE = 10_000
 #: The processor seconds after which a fit is taken to work, and is cut short.
-_PATIENCE = 1.0
+_PATIENCE = 0.5
 _EPISODES, _REACHES = 3, 40
 _BRIEF = BasesSettings(steps=2, dtw=DtwSettings(steps=2), largest_error=1e9)
 
@@ -63,22 +63,26 @@ def try_task(task: type[Task]) -> str:
 
 
 def try_method(method: Method) -> None:
-    """Pass a few states through new bases, and begin to fit two arms."""
+    """Pass a few states through new bases, and begin to found a space and to join it."""
     import torch
 
     if method.trained_on == "tool" and method.needs == "recordings":
         raise ValueError("the flying tool has no recordings, so `trained_on` cannot be 'tool'")
-    robot = _robots()[0]
-    position = torch.tensor([robot.home] * 3)
-    with torch.random.fork_rng(devices=[]):
-        bases = method.bases(robot)
-        centre, scale = bases.command_range()
-        state = bases.input_base(position, torch.zeros_like(position), torch.Generator())
-        velocity = bases.output_base((centre + scale).expand(3, -1), position)
-    if state.ndim != 2 or len(state) != 3 or state.dtype != torch.float32:
-        raise ValueError("input_base() must return a row of float32 for each episode")
-    if velocity.shape != position.shape:
-        raise ValueError("output_base() must return a velocity for each episode and joint")
+    widths = set()
+    for robot in _robots():
+        position = torch.tensor([robot.home] * _EPISODES)
+        with torch.random.fork_rng(devices=[]):
+            bases = method.bases(robot)
+            centre, scale = bases.command_range()
+            state = bases.input_base(position, torch.zeros_like(position), torch.Generator())
+            velocity = bases.output_base((centre + scale).expand(_EPISODES, -1), position)
+        if state.ndim != 2 or len(state) != _EPISODES or state.dtype != torch.float32:
+            raise ValueError("input_base() must return a row of float32 for each episode")
+        if velocity.shape != position.shape:
+            raise ValueError("output_base() must return a velocity for each episode and joint")
+        widths.add((state.shape[1], len(centre)))
+    if len(widths) > 1 and method.trained_on != "target" and not method.adapts():
+        raise ValueError("input_base() and command_range() must be as wide on every robot")
     if method.needs == "recordings":
         _begin_to_align(method, Aligner())
 
@@ -114,8 +118,11 @@ def _begin_to_align(method: Method, aligner: Aligner) -> None:
     first, second = map(recording, _robots())
     # The first optimiser imports for a second, which is none of the plug-in's time.
     torch.optim.Adam([torch.zeros(1, requires_grad=True)]).zero_grad()
+    reference = method.bases(_robots()[0])
     with contextlib.suppress(AlignmentError), _cut_short():
-        align(method, aligner, _robots(), (first, second), 0, vae_settings=_BRIEF)
+        reference = align(method, aligner, _robots(), (first, second), 0, None, _BRIEF).bases[0]
+    with contextlib.suppress(AlignmentError), _cut_short():
+        align(method, aligner, _robots(), (first, second), 0, reference, _BRIEF)
 
 
 class _LongEnough(BaseException):

@@ -102,7 +102,7 @@ def _checked(
     bad = {*faults, *(number for stray in strays.values() for number in stray.to_leave_out)}
     if len(bad) > len(reaches) / 2:
         raise BadInputError(
-            f"{cause}. {len(bad)} of {len(reaches)} reaches do not follow"
+            f"{cause}. {len(bad & reaches.keys())} of {len(reaches)} reaches do not follow"
             f" `orchestrate dataset goals`; {NOT_THE_GOALS}"
         )
     free = "; --free-motion takes logs that follow no goal list" if strays else ""
