@@ -72,7 +72,7 @@ class Task(ABC):
         ("x (m)", LOW[0], HIGH[0]),
         ("y (m)", LOW[1], HIGH[1]),
     )
-    #: For pictures: the x that the camera looks at, and its distance, in metres.
+    #: For pictures in `thesis`: the x that the camera looks at, and its distance, in metres.
     view: ClassVar[tuple[float, float]] = (-0.35, 1.75)
     #: Whether an arm that only moves in one vertical plane can do the task.
     planar: ClassVar[bool] = False
@@ -98,7 +98,7 @@ class Task(ABC):
 
     @classmethod
     def in_setup(cls, setup: Setup) -> "type[Task]":
-        """The task with its `setup`, length, map and view for that set-up."""
+        """The task with its `setup`, length and map for that set-up."""
         setup = setup.turning(cls.freedoms)
         if setup == cls.setup:
             return cls
@@ -109,7 +109,6 @@ class Task(ABC):
             )
         if setup.true_size:
             changed["steps"] = cls.true_size_steps or cls.steps
-            changed["view"] = (-0.2, 1.4)
         return type(cls.__name__, (cls,), changed)
 
     @classmethod

@@ -60,7 +60,9 @@ class _Shared:
         environment = self._episodes.environment
         if not self._viewfinder:
             task = type(environment.task)
-            self._viewfinder = Viewfinder(staged_model(task, environment.robot), camera(task))
+            self._viewfinder = Viewfinder(
+                staged_model(task, environment.robot), camera(task, environment.robot)
+            )
         return tuple(map(self._viewfinder.picture, environment.simulation.batch.state))
 
 

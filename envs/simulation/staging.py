@@ -37,11 +37,17 @@ def staged_model(task: type[Task], robot: Robot, meshes: Sequence[Mesh] = ()) ->
         return staged_model(task, robot)
 
 
-def camera(task: type[Task]) -> mujoco.MjvCamera:
+def camera(task: type[Task], robot: Robot) -> mujoco.MjvCamera:
+    """The task's own view, or at true size one that holds the workspace and the arm at home."""
     view = mujoco.MjvCamera()
     x, view.distance = task.view
     view.lookat[:] = x, 0, 0.36
     view.azimuth, view.elevation = 118, -20
+    if robot.setup.true_size:
+        joints = robot.chain.forward(np.array([robot.home])).origins[0]
+        points = np.vstack([joints, robot.setup.lattice(2, 2, 2, margin=0.08)])
+        view.lookat[:] = (points.min(axis=0) + points.max(axis=0)) / 2
+        view.distance = 1.4 * np.linalg.norm(np.ptp(points, axis=0))
     return view
 
 

@@ -69,7 +69,7 @@ def _take(run: Run, cell: Any, episode: int, trust_code: bool) -> Take:
     own = cell.target == cell.source
     label = f"{cell.target} (source)" if own else f"{cell.source} to {cell.target}"
     label += f", {cell.delay_s:g} s late, {cell.delay_mode}" if delay else ""
-    return Take(label, outcome, model, camera(task), states)
+    return Take(label, outcome, model, camera(task, robot), states)
 
 
 def _pose(take: Take, data: mujoco.MjData, state: np.ndarray) -> None:
