@@ -154,10 +154,13 @@ class PickPlace(Task):
         shoved = np.tanh(norm(self.cube - self._cube_before) / 0.01)
         reaching = 0.4 * closeness(to_cube, 0.4, 0.1, 0.03) - shoved * ~self._ever_held
         carrying = 0.45 + 0.55 * closeness(norm(self.goal - self.cube), 0.4, 0.15, 0.04)
-        # A driver's position target would go on into the cube or the table, and press on it.
-        # The cup is allowed some way in, or a module would learn to hover out of reach.
-        overshoot = -LOOK_AHEAD * self._commanded[:, 2] - self._room() - 0.015 * ~self.held
-        pressing = 1 - closeness(np.maximum(overshoot, 0), 0.02)
+        # How far a driver's position target would go on into the cube or the table.
+        overshoot = -LOOK_AHEAD * self._commanded[:, 2] - self._room()
+        pressing = 1 - closeness(np.maximum(overshoot - 0.015 * ~self.held, 0), 0.02)
+        if not self.setup.true_size:
+            # A learner's noise and lag close the last millimetres for it, and without them it would
+            # hover. So it must go on down until it holds the cube; its approach is soft anyway.
+            pressing = np.where(self.held, pressing, 0.4 * np.clip(0.4 - overshoot / 0.04, 0, 1))
         return np.where(self.held, carrying, reaching) - 0.4 * pressing
 
     def thesis_reward(self) -> np.ndarray:
