@@ -104,7 +104,7 @@ def load_policy(
     """
     from orchestrator.transfer.step_inputs import StepInputs
 
-    selection = Selection(task, source, target, **choices)
+    selection = Selection.of(task, source, target=target, **choices)
     opened = selection.find(run, grid)
     (key,) = selection.cells(opened)["key"]
     with StepInputs.of(opened.store, opened.manifests[key], trust_code) as given:

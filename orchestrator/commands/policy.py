@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from orchestrator import commands
+from orchestrator.errors import BadInputError
 
 app = typer.Typer(help="Take a policy away.", no_args_is_help=True)
 
@@ -28,6 +29,8 @@ def export(
     trust_code: commands.TrustCodeOption = False,
 ) -> None:
     """Write a module between a robot's bases as one ONNX file, with JSON that describes it."""
+    if output.suffix.lower() in (".onnx", ".json"):
+        raise BadInputError(f"--output is the folder for both files, not a file such as {output}")
     for name in ("policy.onnx", "policy.json"):
         commands.check_output(output / name)
 

@@ -11,14 +11,14 @@ from envs.simulation.true_size import FORCE_LIMIT, FORCE_SECONDS
 from envs.workspace import CONTROL_PERIOD
 from orchestrator.deploy.onnx_graph import traced
 from orchestrator.deploy.real_frame import frame_mapping
+from orchestrator.deploy.real_limits import within_real_limits
 from orchestrator.deploy.real_scene import RealScene
-from orchestrator.deploy.real_time import on_the_clock, success_on_the_clock, time_scale_of
+from orchestrator.deploy.real_time import time_scale_of
 from orchestrator.errors import BadInputError
 from orchestrator.store.steps import FORMAT_VERSION
 from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection
 from orchestrator.transfer.step_inputs import StepInputs
-from pipelines.body import Body
 
 _MEANINGS = {
     "joint_position": "as sensed, in the order of `joints`",
@@ -52,13 +52,12 @@ def _files(
     time_scale = time_scale_of(task, robot)
     period, delay = CONTROL_PERIOD / time_scale, given.settings["delay"]
     success = {"delay_s": round(delay * period, 6), "rate": cell["success_rate"]}
-    if time_scale > 1:
-        success["rate_within_real_limits"] = success_on_the_clock(
-            task, given.body, module, time_scale, delay, cell["seed"]
-        )
-    limited = on_the_clock(robot, time_scale)
-    policy = Body(limited, given.body.bases).policy(module)
-    model = traced(policy, task, limited, time_scale, longest_delay)
+    body, module, rate = within_real_limits(
+        task, given.body, module, time_scale, delay, cell["seed"]
+    )
+    if rate is not None:
+        success["rate_within_real_limits"] = rate
+    model = traced(body.policy(module), task, body.robot, time_scale, longest_delay)
     scene = RealScene(task, robot, time_scale)
     description = {
         "format_version": FORMAT_VERSION,
@@ -77,6 +76,7 @@ def _files(
         },
         "switches": task.switches,
         "delay": {"mode": cell["delay_mode"], "longest_s": round(longest_delay * period, 6)},
+        "approaches": [approach._asdict() for approach in module.shape.approaches],
         "force_stop": {
             "newtons": FORCE_LIMIT,
             "seconds": FORCE_SECONDS,

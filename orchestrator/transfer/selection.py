@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -38,6 +38,14 @@ class Selection:
     seed: int | None = None
     #: A value of each swept setting that should not have its first, by its dotted key.
     sweep: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, task: str, source: str | None, **choices: Any) -> Self:
+        """From a caller's keywords, which may be misspelt."""
+        known = [each.name for each in fields(cls)][2:]
+        return cls(
+            task, source, **{choose("choice", name, known): v for name, v in choices.items()}
+        )
 
     def find(self, location: str | Path, grid: str | None = None) -> Run:
         """The grid of that name, or else the latest one that has the policy."""

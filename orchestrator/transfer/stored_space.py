@@ -25,7 +25,7 @@ class StoredSpace:
         trust_code: bool,
         **choices: Any,
     ) -> None:
-        selection = Selection(task, None, stage="zero-shot", **choices)
+        selection = Selection.of(task, None, stage="zero-shot", **choices)
         self.run = run = selection.find(location, grid)
         self._trust_code = trust_code
         self.delay_mode = cast(DelayMode, choose("delay mode", delay_mode, get_args(DelayMode)))

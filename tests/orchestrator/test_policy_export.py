@@ -15,7 +15,8 @@ from envs.robots.robot import flying_tool
 from envs.tasks import TASKS
 from envs.workspace import CENTRE, THESIS
 from orchestrator.deploy.onnx_graph import traced
-from orchestrator.deploy.real_time import success_on_the_clock, time_scale_of
+from orchestrator.deploy.real_limits import within_real_limits
+from orchestrator.deploy.real_time import time_scale_of
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.roster import resolve_robot
 from orchestrator.transfer.selection import Selection
@@ -159,9 +160,24 @@ def test_a_policy_that_needs_more_speed_than_the_real_arm_has_is_refused(robots)
     body = Body(robot, JointBases(robot))
     module = untrained(Dash, robot, body.bases)
     module.command_centre[0] = 100
-    assert success_on_the_clock(Dash, body, module, 1.1, 0, 0) == 1
+    assert within_real_limits(Dash, body, module, 1.1, 0, 0)[2] == 1
     with pytest.raises(BadInputError, match="succeeds in 0% of episodes, not 100%"):
-        success_on_the_clock(Dash, body, module, 2, 0, 0)
+        within_real_limits(Dash, body, module, 2, 0, 0)
+
+
+def test_a_module_that_trained_without_approaches_is_exported_with_them(robots):
+    class Brief(TASKS["peg-insertion"]):
+        steps = 1
+
+    body = Body(robots["ur10"], JointBases(robots["ur10"]))
+    environment = Environment(Brief, body.robot, 2)
+    module = new_task_module(
+        environment, body.bases, ModuleSettings(offset_features=False), "unaware"
+    )
+    inserted = Delayed(environment).reset(np.random.default_rng(0))
+    inserted.task[:, 3:] = inserted.task[:, :3]
+    _, limited, _ = within_real_limits(Brief, body, module, 1.0, 0, 0)
+    assert body.policy(module).act(inserted).all() and not body.policy(limited).act(inserted).any()
 
 
 class ThroughNumpy(JointBases):
@@ -191,7 +207,11 @@ def test_the_example_runs_by_itself(export, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(("--seed", "7"), "unknown seed 7; choose from 0"), (("--method", "cartesian"), "outside")],
+    [
+        (("--seed", "7"), "unknown seed 7; choose from 0"),
+        (("--method", "cartesian"), "outside"),
+        (("--output", "policy.onnx"), "is the folder"),
+    ],
 )
 def test_a_policy_that_cannot_be_had_is_refused(options, message, export, tmp_path):
     status, _, error = export("ball-catch", "panda", *options)

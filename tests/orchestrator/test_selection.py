@@ -1,5 +1,6 @@
 import pytest
 
+from orchestrator.api import load_policy
 from orchestrator.errors import BadInputError
 from orchestrator.transfer.selection import Selection
 from tests.orchestrator.made_up import transfers
@@ -61,3 +62,8 @@ def test_a_value_that_was_not_swept_is_refused(location, value, message, capsys,
     options = ["--sweep", value, "--output", tmp_path / "policy"]
     status, _, error = in_process(capsys, "policy", "export", location, *names, *options)
     assert status == 2 and message in error and not (tmp_path / "policy").exists()
+
+
+def test_a_misspelt_choice_is_bad_input(location):
+    with pytest.raises(BadInputError, match=r"unknown choice 'delay'; choose from .*delay_s"):
+        load_policy(location, "catch", "panda", "ur10", delay=0)
