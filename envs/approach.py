@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-#: The limit just outside `Approach.stop`, in m/s. At zero the tool would never quite arrive.
-ARRIVAL_SPEED = 0.01
 #: Seconds by which a driver's position target may run ahead of the tool.
 LOOK_AHEAD = 0.25
 #: The most of the last command that lingers in a servo when such a task is trained. The arm then
@@ -14,7 +12,7 @@ LONGEST_SERVO_LAG = 0.7
 class Approach(NamedTuple):
     """A limit on the tool's speed, which falls as two observed points meet and then is zero.
 
-    With the points d metres apart, it is `ARRIVAL_SPEED + rate * (d - stop)` m/s. A driver adds
+    With the points d metres apart, it is `arrival + rate * (d - stop)` m/s. A driver adds
     velocities up into position targets, so a command that outlasts a contact becomes a force that
     grows without end. No network's output is ever exactly zero, but this limit is.
     """
@@ -27,7 +25,9 @@ class Approach(NamedTuple):
     #: In 1/s. An arm that answers t seconds late overshoots if this is much over 0.4 / t.
     rate: float
     #: For a soft landing: d is then the height, only the descent is limited, and at `stop` the
-    #: tool creeps on at `ARRIVAL_SPEED`.
+    #: tool creeps on at `arrival`.
     from_above: bool = False
     #: The name of a part of the observation that lifts the limit while it is 1.
     unless: str = ""
+    #: The limit just outside `stop`, in m/s. At zero the tool would never quite arrive.
+    arrival: float = 0.01

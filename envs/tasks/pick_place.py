@@ -27,7 +27,7 @@ class PickPlace(Task):
     """The goal is up to 12 cm above the table. Success: the cube ends within 3 cm of it."""
 
     steps = 40
-    true_size_steps = 50
+    true_size_steps = 60
     switches = ("suction",)
     offsets = (("aim", "tool"),)
     approaches = (
@@ -62,11 +62,17 @@ class PickPlace(Task):
 
     @classmethod
     def in_setup(cls, setup: Setup) -> type[Task]:
-        """At true size the cube is of wood and the cup of plastic, which a small arm can lift."""
+        """At true size the cube is of wood and the cup of plastic, which a small arm can lift.
+
+        The last millimetres are slower too. However far a late arm goes on after it has gripped,
+        it presses the cube into the table.
+        """
         task = super().in_setup(setup)
         if setup.true_size and task is not cls:
             task.tool = cls.tool.replace('mass="0.2"', 'mass="0.04"')
             task.scene = cls.scene.replace('mass="0.3"', 'mass="0.06"')
+            landing, *others = cls.approaches
+            task.approaches = (landing._replace(stop=0.0035, rate=2.5, arrival=0.004), *others)
         return task
 
     def __init__(self, simulation: Simulation) -> None:

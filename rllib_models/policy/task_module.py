@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from envs.approach import ARRIVAL_SPEED, Approach
+from envs.approach import Approach
 from envs.data import Data
 from envs.episodes.offsets import named_parts
 from envs.task import OFFSET_SCALES, Offset
@@ -90,14 +90,14 @@ class TaskModule(ActorCritic):
         parts = named_parts(task, self.shape.layout)
         velocity = self._bounded(action) @ torch.tensor(self.shape.tip_velocities)
         shares = []
-        for moving, goal, stop, rate, from_above, unless in self.shape.approaches:
+        for moving, goal, stop, rate, from_above, unless, arrival in self.shape.approaches:
             offset = parts[moving] - parts[goal]
             if from_above:
-                limit = ARRIVAL_SPEED + rate * (offset[:, 2:] - stop).clamp(min=0)
-                speed = (-velocity[:, 2:]).clamp(min=ARRIVAL_SPEED)
+                limit = arrival + rate * (offset[:, 2:] - stop).clamp(min=0)
+                speed = (-velocity[:, 2:]).clamp(min=arrival)
             else:
                 to_go = offset.norm(dim=1, keepdim=True) - stop
-                limit = (ARRIVAL_SPEED + rate * to_go) * (to_go > 0)
+                limit = (arrival + rate * to_go) * (to_go > 0)
                 speed = velocity.norm(dim=1, keepdim=True).clamp(min=_LEAST_SPEED)
             lifted = parts[unless] if unless else 0
             shares.append(limit.clamp(min=least_limit) / speed + lifted)
