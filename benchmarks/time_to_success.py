@@ -87,7 +87,8 @@ def stable_baselines(seed: int, jax: bool) -> int | None:
 
     normalised = VecNormalize(Batched(), gamma=ppo.gamma)
     algorithm, silu = ppo_of(jax)
-    networks = {"net_arch": list(SETTINGS.module.hidden), "activation_fn": silu}
+    # Like ours, the actor then starts near zero. That is SBX's option, and the other's default.
+    networks = {"net_arch": list(SETTINGS.module.hidden), "activation_fn": silu, "ortho_init": True}
     model = algorithm(
         "MlpPolicy",
         normalised,

@@ -19,6 +19,7 @@ _RUN_ENTRIES = {
     *("grid.json", "grids", "steps", "files", "failures", "checkpoints", "tensorboard", "code"),
     *(f"{table}.parquet" for table in _TABLES),
 }
+_DATASET = ("dataset.json", "reaching.parquet")
 #: A folder is a run if it has a grid's record, in today's format or in format 1.
 _RECORDS = ("grids/*/grid.json", f"grids/{'[0-9a-f]' * 20}.json")
 
@@ -89,6 +90,9 @@ def check_output(
     target = given.resolve()
     if run := _run_storing(given.absolute()) or _run_storing(target):
         raise BadInputError(f"cannot write {path}: the run in {run} keeps its own files there")
+    # Only `dataset import` may replace a dataset, and it names its files itself.
+    if suffixes and target.name in _DATASET and all(target.with_name(n).exists() for n in _DATASET):
+        raise BadInputError(f"cannot write {path}: it is part of the dataset in {target.parent}")
     nearest = next(place for place in (target, *target.parents) if place.exists())
     if nearest == target:
         for source in filter(Path.exists, map(user_path, inputs)):

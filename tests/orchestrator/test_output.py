@@ -87,3 +87,12 @@ def test_a_full_disk_leaves_the_old_files_whole():
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
             signal.signal(signal.SIGXFSZ, handler)
     assert contents() == before
+
+
+def test_only_an_import_replaces_a_datasets_files():
+    files = {Path("set/dataset.json"): b"{}", Path("set/reaching.parquet"): b"rows"}
+    write_outputs(files)
+    for path in files:
+        with pytest.raises(BadInputError, match="part of the dataset"):
+            write_output(path, b"table", [".json", ".parquet"])
+    write_outputs(files)
