@@ -29,14 +29,6 @@ def robots():
     return {name: place(builtin_arm(name)) for name in ("panda", "ur10", "braccio", "planar")}
 
 
-@pytest.fixture(scope="module")
-def ray_running():
-    from rllib_models.rllib.embedded_ray import embedded_ray
-
-    with embedded_ray(cpus=1):
-        yield
-
-
 @pytest.fixture(scope="session")
 def smoke(tmp_path_factory):
     """One finished run with every kind of step, made as a user would make it.

@@ -11,8 +11,6 @@ from pipelines.identify.relevance import PLACES, profiles, relevance_of
 from pipelines.identify.settings import IdentifierSettings, PolicySettings
 from rllib_models.settings import EmbeddingSettings
 
-pytestmark = pytest.mark.usefixtures("ray_running")
-
 HOPPER = Family(ranges=[("mass", (2, 16))], dummies=1)
 
 

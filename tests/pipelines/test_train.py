@@ -11,8 +11,6 @@ from pipelines.training.settings import FinetuneSettings, TrainSettings
 from pipelines.training.train import finetune, train, transplant
 from rllib_models.bases.interface import JointBases
 
-pytestmark = pytest.mark.usefixtures("ray_running")
-
 PEG = TASKS["peg-insertion"]
 SHORT = TrainSettings(ppo={"steps": 2400, "batch_size": 400}, validations=2, validation_episodes=4)
 
@@ -23,7 +21,7 @@ def success(body, module, delay=0):
 
 
 @pytest.fixture(scope="module")
-def trained(bodies, ray_running):
+def trained(bodies):
     settings = TrainSettings(settling_steps=60_000)
     return train(PEG, bodies["ur10"], "history", 3, settings, seed=0)
 
