@@ -23,8 +23,6 @@ _DATASET = ("dataset.json", "reaching.parquet")
 #: A folder is a run if it has a grid's record, in today's format or in format 1.
 _RECORDS = ("grids/*/grid.json", f"grids/{'[0-9a-f]' * 20}.json")
 
-_DATASET_FILES = ("dataset.json", "reaching.parquet")
-
 RunArgument = Annotated[
     str,
     typer.Argument(metavar="RUN", help="What was given as --out.", show_default=False),
@@ -112,10 +110,7 @@ def write_output(
     path: Path, content: bytes, suffixes: Collection[str] = (), inputs: Iterable[str | Path] = ()
 ) -> None:
     """Write a file whole or not at all, where `check_output` allows it."""
-    target = check_output(path, suffixes, inputs)
-    if target.name in _DATASET_FILES and all(target.with_name(n).exists() for n in _DATASET_FILES):
-        raise BadInputError(f"cannot write {path}: it is part of the dataset in {target.parent}")
-    write_outputs({target: content})
+    write_outputs({check_output(path, suffixes, inputs): content})
 
 
 def write_outputs(files: Mapping[Path, bytes], inputs: Iterable[str | Path] = ()) -> None:
