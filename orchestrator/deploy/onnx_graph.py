@@ -103,6 +103,6 @@ def _compare(model: onnx.ModelProto, real: InRealUnits, inputs: dict[str, Tensor
     feed = {entry.name: inputs[entry.name].numpy() for entry in model.graph.input}
     with np.errstate(all="ignore"):
         outputs = ReferenceEvaluator(model).run(None, feed)
-    error = np.abs(np.hstack(outputs) - np.hstack(real(*inputs.values()))).max()
+    error = np.abs(np.hstack(list(outputs)) - np.hstack(real(*inputs.values()))).max()
     if not error <= _TOLERANCE:
         raise ValueError(f"its traced graph is {error:.2g} rad/s off on other inputs")

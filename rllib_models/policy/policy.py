@@ -114,7 +114,7 @@ def new_task_module(
         offsets=environment.task.offsets if settings.offset_features else (),
         approaches=approaches,
         tip_velocities=_tip_velocities(environment, bases) if approaches else (),
-        state=bases.input_base(*observation[:2]).shape[1],
+        state=bases.input_base(observation[0], observation[1]).shape[1],
         features=0,
         privileged=0,
         commands=len(centre),
