@@ -32,6 +32,8 @@ def expert_success(task: type[Task], robot: Robot, episodes: int = 40, seed: int
 
 def unreachable(robot: Robot) -> str | None:
     """Why the robot's tool does not cover its set-up's workspace, or None if it does."""
+    if robot.setup.true_size and robot.mount.xyz[2] < 0:
+        return "its `standing` is below the table top, and at true size it stands on the table"
     setup, dof, share = robot.setup, robot.arm.dof, reachable_share(robot)
     if share >= (_LEAST_REACHABLE_TURNED if setup.freedoms else LEAST_REACHABLE):
         return None

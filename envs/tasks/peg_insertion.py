@@ -1,11 +1,13 @@
 """Put a round peg into a square hole that is 3.5 mm wider."""
 
+from typing import ClassVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from envs.approach import LOOK_AHEAD, Approach
 from envs.simulation.physics import TIMESTEP, Simulation
-from envs.task import Task, closeness, gently, norm, smoothstep, towards
+from envs.task import Offset, Task, closeness, gently, norm, smoothstep, towards
 from envs.workspace import CONTROL_PERIOD, TOOL_LENGTH
 
 PEG_RADIUS = 0.0095
@@ -46,7 +48,7 @@ class PegInsertion(Task):
 
     steps = 40
     true_size_steps = 50
-    offsets = (("hole", "tool"),)
+    offsets: ClassVar[tuple[Offset, ...]] = (("hole", "tool"),)
     approaches = (Approach("tool", "hole", stop=0.008, rate=2.0),)
     observation_notes = {"tool": "the peg's tip", "hole": "the middle of the hole's bottom"}
     tool = f"""

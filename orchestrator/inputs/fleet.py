@@ -1,12 +1,13 @@
 """The robots of one plan: their mounts, and which tasks each can do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from inspect import isfunction
 
-from envs.episodes.fitness import shortcomings
+from envs.episodes.fitness import shortcomings, unreachable
 from envs.robots.arm import Arm, builtin_arm_names
 from envs.robots.placement import place
+from envs.robots.robot import Robot
 from envs.task import Task
 from envs.tasks import DEFAULT_TASKS, TASKS
 from envs.workspace import THESIS, Setup
@@ -41,11 +42,8 @@ class Fleet:
         self, robots: Sequence[GridRobot], task: Chosen, setup: Setup = THESIS
     ) -> list[GridRobot]:
         """Those of `robots` that can do the task. The plan notes why each other is left out."""
-        if task.name not in TASKS and _forgets_freedoms(task.loaded):
-            self._plan.note(
-                f"{task.name} reads the tool's rotation, and the tool will keep pointing down; say"
-                ' how it must turn, as in freedoms = ("yaw",), or that it need not, with ()'
-            )
+        for oversight in _oversights(task.loaded, setup) if task.name not in TASKS else ():
+            self._plan.note(f"{task.name} {oversight}")
         able = []
         for robot in robots:
             if reason := self._reason(robot, task.name, task.loaded, setup):
@@ -67,7 +65,7 @@ class Fleet:
         """Refuse an arm that cannot play the set-up's reaches."""
         if not setup.exacting:
             self.check_usable(robot, setup)
-        elif reason := _unable(robot, "", Task, setup):
+        elif reason := _other_motion(robot, setup) or unreachable(_placed(robot, setup)):
             raise BadInputError(
                 f"{robot.name} cannot found the {setup.name} space{turning(setup)}: {reason}"
             )
@@ -78,21 +76,34 @@ def turning(setup: Setup) -> str:
     return f" with {' and '.join(setup.freedoms)}" if setup.freedoms else ""
 
 
-def _forgets_freedoms(task: type[Task]) -> bool:
-    """Whether a user's task reads the tool's rotation, and says nothing of its `freedoms`."""
+def _oversights(task: type[Task], setup: Setup) -> Iterator[str]:
+    """What a user's task seems to assume, that would leave its modules at chance."""
     classes = [vars(base) for base in task.__mro__ if base is not Task]
-    own = [members for members in classes if not members.get("__module__", "").startswith("envs.")]
-    codes = [
-        member.__code__ for members in own for member in members.values() if isfunction(member)
-    ]
-    reads = any({"tool_rotation", "tool_angles"} & set(code.co_names) for code in codes)
-    return reads and not any("freedoms" in members for members in classes)
+    members = [member for members in classes for member in members.items()]
+    declared = {name for name, _ in members}
+    own = [f for _, f in members if isfunction(f) and not f.__module__.startswith("envs.")]
+    read = {name for function in own for name in function.__code__.co_names}
+    if read & {"tool_rotation", "tool_angles"} and "freedoms" not in declared:
+        yield (
+            "reads the tool's rotation, and the tool will keep pointing down; say how it must"
+            ' turn, as in freedoms = ("yaw",), or that it need not, with ()'
+        )
+    resets_itself = any(function.__name__ == "reset" for function in own)
+    if setup.true_size and resets_itself and "setup" not in read and "setups" not in declared:
+        yield (
+            f"does not read self.setup, and its tool's tip can only work from {setup.low} to"
+            f" {setup.high} here; if that is enough, name {setup.name!r} in its `setups`"
+        )
 
 
 def _simulated(robot: GridRobot, setup: Setup) -> Arm:
     """The arm without what the set-up does not simulate."""
     arm = robot.arm.without_looks()
     return arm if setup.true_size else arm.as_capsules()
+
+
+def _placed(robot: GridRobot, setup: Setup) -> Robot:
+    return place(_simulated(robot, setup), setup)
 
 
 def _other_motion(robot: GridRobot, setup: Setup) -> str | None:
@@ -118,10 +129,6 @@ def _reason_against(robot: GridRobot, name: str, task: type[Task], setup: Setup)
     if name not in TASKS or not robot.path:
         # A user's expert may be only a sketch, which is no reason to leave an arm out.
         task = type(task.__name__, (task,), {"expert": Task.expert})
-    return _unable(robot, name, task, setup)
-
-
-def _unable(robot: GridRobot, name: str, task: type[Task], setup: Setup) -> str | None:
     if reason := _other_motion(robot, setup):
         return reason
-    return shortcomings(place(_simulated(robot, setup), setup), {name: task}).get(name)
+    return shortcomings(_placed(robot, setup), {name: task}).get(name)

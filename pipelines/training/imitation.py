@@ -103,8 +103,8 @@ def _play(
     privileged = torch.cat([task_features(shape, present), time_left], dim=-1)
     velocity, switches = wanted[running].tensor_split([environment.robot.arm.dof], dim=1)
     commands = commands_for(policy.bases, environment.robot, position[running], velocity)
-    actions = within(commands, np.array(shape.settings.action_limit))
-    actions = torch.cat([torch.from_numpy(actions), switches.sign()], dim=1).float()
+    commands = within(commands, np.array(shape.settings.action_limit))
+    actions = torch.cat([torch.from_numpy(commands), switches.sign()], dim=1).float()
     returns = advantages(rewards, discount)
     figures = {
         "mean_return": float(rewards.sum(dim=0).mean()),

@@ -97,6 +97,8 @@ def test_a_users_mount_is_kept():
     robot = place(builtin_arm("panda").model_copy(update={"standing": standing}), BENCH)
     np.testing.assert_allclose(robot.mount.xyz, [-0.5, 0, 0.125], atol=1e-3)
     np.testing.assert_allclose(robot.mount.rpy_deg, [0, 0, 30], atol=0.1)
+    sunk = robot.arm.model_copy(update={"standing": Standing(distance=0.5, height=-0.1)})
+    assert "below the table" in unreachable(place(sunk, BENCH))
 
 
 def test_links_have_their_own_inertia_at_true_size():

@@ -56,6 +56,14 @@ def test_an_own_task_that_reads_the_tools_angles_but_frees_none_is_told_so(tmp_p
     assert 'freedoms = ("yaw",)' in note
 
 
+def test_an_own_task_with_fixed_places_is_told_of_a_smaller_workspace(monkeypatch):
+    monkeypatch.chdir(ROOT / "examples")
+    flags = {"tasks": "follow_path:FollowPath", "robots": "panda"}
+    assert planned(**flags).notes == []
+    (note,) = planned(setup="desk", **flags).notes
+    assert "(0.025, 0.08, 0.13)" in note
+
+
 def test_a_true_size_grid_gives_rows_with_their_set_up_and_force(tmp_path):
     flags = {"tasks": "keyed-peg", "robots": "panda,ur10", "sources": "ur10", "delays": 0}
     plan = planned(
