@@ -181,7 +181,11 @@ class PegInsertion(Task):
         inside = (aside < HOLE_HALF_WIDTH) * smoothstep(DEPTH - above, 0.002, 0.008)
         waiting = smoothstep(aside + self._askew(), 0.001, 0.004) * (1 - inside)
         # It sinks slowly until it is past the rim, which leaves time to line up better still.
-        sinking = np.maximum(TOLERANCE / 2, np.minimum(above, DEPTH + 0.015) - 0.02)
+        lead = np.full(self.count, 0.02)
+        if self.setup.name == "bench" and not self.freedoms:
+            # A long move can leave another arm's tool askew, and the tip drifts as it rights.
+            lead -= 0.013 * smoothstep(above, DEPTH - 0.015, DEPTH - 0.005)
+        sinking = np.maximum(TOLERANCE / 2, np.minimum(above, DEPTH + 0.015) - lead)
         height = sinking + waiting * (DEPTH + 0.015 - sinking)
         goal = self.hole + height[:, None] * self.hole_rotation[:, :, 2]
         goal[:, 2] = np.minimum(goal[:, 2] + 0.6 * np.minimum(aside, 0.08), self.setup.high[2])
