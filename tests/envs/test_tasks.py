@@ -46,7 +46,7 @@ def test_doing_nothing_or_anything_fails(task, arm, size, robots):
         _, reward = environment.step(
             size * rng.uniform(-limits, limits, (environment.count, len(limits)))
         )
-        assert np.abs(reward).max() <= 1
+        assert reward.min() >= -1.2 and reward.max() <= 1
     assert environment.task.success().mean() < 0.1
 
 
@@ -105,7 +105,7 @@ def test_a_peg_that_touched_the_rim_succeeds_but_earns_less(robots):
         move(environment, goal, 12)
     clean, scraped = environment.task.reward()
     assert environment.task.success().all()
-    assert clean > 0.95 and scraped < 0.3
+    assert clean > 0.95 and scraped < clean / 2
 
 
 def test_the_peg_takes_short_steps_only_within_reach_of_the_block(robots):

@@ -63,7 +63,8 @@ def test_it_ends_in_a_table(smoke):
 
 def test_progress_is_plain_and_free_of_rays_noise(smoke):
     first, *steps, last = smoke.done.stderr.splitlines()
-    assert first == f"0 steps are stored already; {len(steps)} to run"
+    # The driver itself stores the own task's code.
+    assert first == f"1 steps are stored already; {len(steps)} to run"
     assert all(re.fullmatch(r"\[\d+/\d+\] .* about \d+:\d\d:\d\d left\)", line) for line in steps)
     assert last.startswith("The results are in run/results.parquet")
 

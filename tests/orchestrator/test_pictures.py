@@ -147,7 +147,7 @@ def render(smoke, *arguments, **env):
 
 
 def test_render_shows_every_robot_moving(smoke, tmp_path):
-    task = ["--task", "follow_path:FollowPath"]
+    task = ["--task", "follow_path:FollowPath", "--trust-code"]
     done = render(smoke, *task, "--failed", "--delay", 0.3, "--output", tmp_path / "a.gif")
     assert done.returncode == 0, done.stderr
     with Image.open(tmp_path / "a.gif") as gif:
