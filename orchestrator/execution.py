@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from orchestrator.engine.frontier import Frontier
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.engine.progress import show_progress
 from orchestrator.engine.step import Output
 from orchestrator.errors import BadInputError, StoreError
@@ -19,7 +19,7 @@ from orchestrator.studies import PUBLISHED, run_of
 _ROUNDS = 3
 
 
-def run_plan(plan: Planned, store: Store, address: str | None, command: list[str]) -> StoredRun:
+def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) -> StoredRun:
     """Compute the steps that the store lacks. Ray is not started if there are none."""
     record = _record(store, GridRecord.of(plan, command))
     for key, files in plan.uploads.items():

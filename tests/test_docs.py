@@ -8,7 +8,7 @@ import typer
 
 from envs.data import Data
 from orchestrator.cli import app
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.inputs.configuration import Request
 from orchestrator.inputs.plugins.catalogue import Catalogue
 from orchestrator.runs.columns import Column
@@ -35,7 +35,7 @@ def settings_page():
     page = SETTINGS.read_text().partition("\n## ")[0]
     for command, study in STUDIES.items():
         standard, paper = (
-            resolve_points(study.plan_class, Request({"preset": preset}), Catalogue(Planned("")))[0]
+            resolve_points(study.plan_class, Request({"preset": preset}), Catalogue(Plan("")))[0]
             for preset in ("standard", "paper")
         )
         rows = setting_rows(standard.settings, paper.settings)

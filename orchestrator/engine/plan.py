@@ -9,7 +9,7 @@ from orchestrator.engine.step import Step
 from orchestrator.store.digests import json_digest
 
 
-class Planned:
+class Plan:
     """A study's planner fills it, once for each point of a sweep."""
 
     def __init__(self, study: str, name: str | None = None) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from envs.plants.family import HOPPER
 from envs.plants.hopper import Hopper
 from envs.tasks import DEFAULT_TASKS
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.engine.stage import Stage
 from orchestrator.errors import BadInputError, choose, plain
 from orchestrator.identify import stages
@@ -31,7 +31,7 @@ _CONTEXTS = {
 _TRAINING_COST, _PLAYING_COST = 4e-5, {"mujoco": 3e-5, "dart": 3e-4}
 
 
-class IdentifyPlan(Planner):
+class IdentifyPlanner(Planner):
     Settings = IdentifyExperiment
     presets = PRESETS
 
@@ -40,7 +40,7 @@ class IdentifyPlan(Planner):
         return [] if plain(str(given.get("env", HOPPER))) == HOPPER else [ARM_TASK]
 
     def __init__(
-        self, settings: IdentifyExperiment, plan: Planned, catalogue: Catalogue, fleet: Fleet
+        self, settings: IdentifyExperiment, plan: Plan, catalogue: Catalogue, fleet: Fleet
     ) -> None:
         super().__init__(settings, plan, catalogue, fleet)
         self.experiment = settings

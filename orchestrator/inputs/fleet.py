@@ -11,7 +11,7 @@ from envs.robots.robot import Robot
 from envs.task import Task
 from envs.tasks import DEFAULT_TASKS, TASKS
 from envs.workspace import THESIS, Setup
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.errors import BadInputError, plain
 from orchestrator.inputs.mounting import Mounting, mount
 from orchestrator.inputs.plugins.catalogue import Chosen
@@ -21,7 +21,7 @@ from orchestrator.inputs.roster import GridRobot, resolve_robot, resolve_robots
 class Fleet:
     """Each file is read, and each arm tried on each task, once for all the points of a sweep."""
 
-    def __init__(self, plan: Planned) -> None:
+    def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self.robot, self.robots = cache(resolve_robot), cache(resolve_robots)
         self.mount, self._reason = cache(self._mount), cache(_reason_against)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.engine.step import Step
 from orchestrator.runs.export import plain_text
 from orchestrator.runs.grid_record import GridRecord, stage_of
@@ -19,7 +19,7 @@ _MOST_TWINS = 50
 _LISTED = 4
 
 
-def dry_run_text(plan: Planned, store: Store) -> str:
+def dry_run_text(plan: Plan, store: Store) -> str:
     committed = store.committed()
     planned = Counter(step.stage for step in plan.steps.values())
     missing = [step for key, step in plan.steps.items() if key not in committed]
@@ -39,7 +39,7 @@ def dry_run_text(plan: Planned, store: Store) -> str:
     return text
 
 
-def _reasons(plan: Planned, missing: list[Step], store: Store) -> Iterator[str]:
+def _reasons(plan: Plan, missing: list[Step], store: Store) -> Iterator[str]:
     """Each step is compared with the likest stored one that has its stage and label."""
     committed, records = store.committed(), readable_grids(store)
     asked_for = {key for record in records for key in record.steps}
@@ -68,7 +68,7 @@ def _traits(step: Step | Manifest) -> set[str]:
     return set(map(repr, _leaves({"code": step.code, "inputs": step.inputs} | step.settings)))
 
 
-def _changes(step: Step, before: Manifest, plan: Planned, record: GridRecord) -> Iterator[str]:
+def _changes(step: Step, before: Manifest, plan: Plan, record: GridRecord) -> Iterator[str]:
     if not before.code and step.code:
         yield "stored by a release whose keys did not cover its code"
         return

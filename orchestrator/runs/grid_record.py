@@ -11,7 +11,7 @@ from orchestrator.store.digests import json_digest
 from orchestrator.store.steps import Stored
 
 if TYPE_CHECKING:
-    from orchestrator.engine.plan import Planned
+    from orchestrator.engine.plan import Plan
 
 
 class GridRecord(Stored):
@@ -51,7 +51,7 @@ class GridRecord(Stored):
         return fields | {"details": details, "name": name}
 
     @staticmethod
-    def of(plan: "Planned", command: list[str]) -> "GridRecord":
+    def of(plan: "Plan", command: list[str]) -> "GridRecord":
         return GridRecord(
             name="" if plan.name is None else check_name(plan.name),
             study=plan.study,

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.errors import BadInputError, choose
 from orchestrator.inputs.configuration import Layer, Point, Request, with_sections
 from orchestrator.inputs.fields import GridSettings
@@ -28,7 +28,7 @@ class Planner(ABC):
     Settings: ClassVar[type[GridSettings]]
     presets: ClassVar[dict[str, Layer]]
 
-    def __init__(self, settings: Any, plan: Planned, catalogue: Catalogue, fleet: Fleet) -> None:
+    def __init__(self, settings: Any, plan: Plan, catalogue: Catalogue, fleet: Fleet) -> None:
         self.plan, self.catalogue, self.fleet = plan, catalogue, fleet
 
     @classmethod
@@ -57,9 +57,9 @@ def plan_grid(
     name: str | None = None,
     out: str | Path | None = None,
     trust_code: bool = False,
-) -> Planned:
+) -> Plan:
     """`out` is the run whose stored code may stand in for a module that the user lacks."""
-    plan = Planned(study.name, None if name is None else check_name(name))
+    plan = Plan(study.name, None if name is None else check_name(name))
     catalogue, fleet = Catalogue(plan, partial(_stored_bundle, out), trust_code), Fleet(plan)
     planner_class: type[Planner] = study.plan_class
     points = resolve_points(planner_class, request, catalogue)

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from envs.episodes.delay import LONGEST_DELAY, delay_steps
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.engine.stage import Stage
 from orchestrator.inputs.plugins.catalogue import Chosen
 from orchestrator.transfer.settings import Experiment
@@ -32,7 +32,7 @@ class ModulePlan:
 
     def __init__(
         self,
-        plan: Planned,
+        plan: Plan,
         experiment: Experiment,
         task: Chosen,
         variant: Variant,

@@ -5,7 +5,7 @@ from itertools import product
 
 from envs.tasks import DEFAULT_TASKS
 from envs.workspace import SETUPS, Setup
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.errors import BadInputError, choose, plain
 from orchestrator.inputs.configuration import Request
 from orchestrator.inputs.fleet import Fleet
@@ -34,7 +34,7 @@ _LOGS_NEEDED = {
 }
 
 
-class Plan(Planner):
+class TransferPlanner(Planner):
     Settings = Experiment
     presets = PRESETS
 
@@ -47,7 +47,7 @@ class Plan(Planner):
         ]
 
     def __init__(
-        self, settings: Experiment, plan: Planned, catalogue: Catalogue, fleet: Fleet
+        self, settings: Experiment, plan: Plan, catalogue: Catalogue, fleet: Fleet
     ) -> None:
         super().__init__(settings, plan, catalogue, fleet)
         self.experiment = settings

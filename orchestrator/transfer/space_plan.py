@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from envs.workspace import Setup
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.inputs.datasets import GOAL_SEED, Dataset
 from orchestrator.inputs.fleet import Fleet, turning
@@ -52,7 +52,7 @@ class SpacePlan:
     """
 
     def __init__(
-        self, experiment: Experiment, robots: list[GridRobot], plan: Planned, fleet: Fleet
+        self, experiment: Experiment, robots: list[GridRobot], plan: Plan, fleet: Fleet
     ) -> None:
         self._experiment, self._plan, self._fleet = experiment, plan, fleet
         self._founders = {}

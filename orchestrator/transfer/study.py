@@ -4,7 +4,7 @@ from orchestrator.runs.study import Study
 
 TRANSFER = Study(
     name="full-grid",
-    plan="orchestrator.transfer.plan:Plan",
+    plan="orchestrator.transfer.plan:TransferPlanner",
     run="orchestrator.transfer.results:Run",
     report="orchestrator.transfer.report.contents:contents",
     stored_tables=("results", "summary", "alignments"),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from envs.data import Data
 from envs.task import Task
 from orchestrator.engine.code_digest import OUR_PACKAGES
-from orchestrator.engine.plan import Planned
+from orchestrator.engine.plan import Plan
 from orchestrator.errors import BadInputError, plain, unknown
 from orchestrator.inputs.plugins.bundle import Bundle, Module
 from orchestrator.inputs.plugins.discovery import UserModules
@@ -66,7 +66,7 @@ class Catalogue:
 
     def __init__(
         self,
-        plan: Planned,
+        plan: Plan,
         stored: Callable[[str], Bundle | None] = lambda _: None,
         trust_code: bool = False,
     ) -> None:
@@ -143,7 +143,7 @@ class Catalogue:
 
 def load_task(name: str, settings: dict[str, Any] | None = None) -> type[Task]:
     """A task as the command line names it, from the user's files as they are now."""
-    catalogue = Catalogue(Planned(""))
+    catalogue = Catalogue(Plan(""))
     found = catalogue.find(TASK, name)
     values = validate(found.plugin_class.Settings, settings or {}).model_dump(mode="json")
     return catalogue.choose(found, values).loaded
