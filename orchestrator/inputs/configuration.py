@@ -74,8 +74,11 @@ class Request:
             )
             given = reduce(merge, [in_file, fixed, *swept])
             settings = validate(model, reduce(merge, [*defaults(given), given]))
-            resolved = settings.model_dump(mode="json")
-            return Point({".".join(p): reduce(dict.get, p, resolved) for p in axes}, settings)
+            resolved: Any = settings.model_dump(mode="json")
+            return Point(
+                {".".join(p): reduce(lambda at, name: at.get(name), p, resolved) for p in axes},
+                settings,
+            )
 
         lists = list(axes.values())
         first = [values[0] for values in lists]
@@ -126,7 +129,7 @@ def _axes(
     model: type[Data], sweeps: list[tuple[str, list[Any]]]
 ) -> dict[tuple[str, ...], list[Any]]:
     """The values of each sweep, by the path to its setting as the model spells it."""
-    axes = {}
+    axes: dict[tuple[str, ...], list[Any]] = {}
     for key, values in sweeps:
         path: tuple[str, ...] = ()
         level: Any = respell(model, {key: None})
