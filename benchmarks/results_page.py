@@ -62,6 +62,8 @@ def overview(run: str, grid: str, *axes: str) -> str:
 def crossed(run: str, grid: str, across: str, *down: str) -> str:
     """The transfers' success, with a column for each value of `across`."""
     table = estimates(run, grid)
+    if "task" in down:
+        table = table[table["task"] != "all"]  # Its tasks may differ from column to column.
     wide = table.pivot_table("text", list(down), across, aggfunc="first", sort=False)
     return markdown(wide.reset_index(), len(down))
 
