@@ -81,6 +81,8 @@ def add_legend(figure: Figure) -> None:
         for a in artists
         if not re.fullmatch(r"_(child|container)\d+|_nolegend_", str(a.get_label()))
     }
-    columns = max(1, min(len(named), int(11 * figure.get_figwidth() / (8 + max(map(len, named))))))
+    inches = (8 + max(map(len, named))) / 11
+    figure.set_figwidth(max(figure.get_figwidth(), min(0.85 * inches, 10)))
+    columns = max(1, min(len(named), int(figure.get_figwidth() / inches)))
     figure.legend(named.values(), named, loc="outside lower center", ncols=columns)
     figure.set_figheight(figure.get_figheight() + 0.18 * (math.ceil(len(named) / columns) - 1))

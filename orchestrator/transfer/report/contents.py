@@ -59,6 +59,8 @@ def _verdict(matrices: list[Matrix]) -> str:
         return ""
     worst, task, source, target = min(rates)
     mean = sum(rate for rate, *_ in rates) / len(rates)
+    if len(rates) == 1:
+        return f"This transfer succeeds in {percent(mean)}% of episodes."
     verdict = f"These {len(rates)} transfers succeed in {percent(mean)}% of episodes on average."
     if worst < 1:
         verdict += f" The weakest is {task}, {source} to {target}, at {percent(worst)}%."
