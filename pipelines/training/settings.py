@@ -9,6 +9,9 @@ from envs.data import Data
 from envs.task import Task
 from rllib_models.settings import ModuleSettings, PpoSettings
 
+#: The success rates whose first reaching a row of results reports, by column.
+MILESTONES = {"steps_to_95": 0.95, "steps_to_98": 0.98}
+
 
 class PrecisionSettings(Data):
     episode_steps: int = Field(50, ge=1, description="on the gutter, training episodes end here")

@@ -19,7 +19,12 @@ from pipelines.evaluate import evaluate
 from pipelines.seeding import Stream, seeded_torch
 from pipelines.training.imitation import imitate
 from pipelines.training.optimise import resume, updates
-from pipelines.training.settings import DriverSettings, FinetuneSettings, TrainSettings
+from pipelines.training.settings import (
+    MILESTONES,
+    DriverSettings,
+    FinetuneSettings,
+    TrainSettings,
+)
 from pipelines.training.trained import Checkpoints, Trained
 from rllib_models.policy.policy import Policy, new_task_module
 from rllib_models.policy.task_module import DelayMode, TaskModule
@@ -156,6 +161,8 @@ def _optimise(
 ) -> Trained[TaskModule]:
     budget = training.iterations
     checked = np.ceil(np.linspace(0, budget, checks.validations + 1)[1:])
+    # Once a check has passed every rate that is asked about, only the last one tells anything new.
+    enough = max(checks.ending[0] or 0, *MILESTONES.values())
 
     def validate() -> float:
         policy, delay, count = training.policy, training.longest_delay, checks.validation_episodes
@@ -173,7 +180,8 @@ def _optimise(
     for row in updates(training, progress, checkpoints):
         row["validation_success"] = np.nan
         if training.iteration in checked or training.iteration == training.iterations:
-            row["validation_success"] = validate()
+            if training.iteration == training.iterations or progress.steps_to(enough) is None:
+                row["validation_success"] = validate()
             progress.snapshots[progress.steps] = _actor_weights(training.module)
             bring_end_forward()
     return progress

@@ -11,9 +11,7 @@ from orchestrator.engine.step import Output
 from orchestrator.store.tables import to_parquet
 from orchestrator.transfer.step_inputs import OnRobot, StepInputs
 from pipelines.settings import EvaluationSettings
-
-#: The success rates whose first reaching a row reports, by column.
-_MILESTONES = {"steps_to_95": 0.95, "steps_to_98": 0.98}
+from pipelines.training.settings import MILESTONES
 
 
 class Evaluation(OnRobot):
@@ -51,13 +49,13 @@ def _milestones(settings: Evaluation, given: StepInputs, context: StepContext) -
     from pipelines.training.milestones import steps_to_reach
 
     if on_source := context.manifests.get("on_source"):
-        return {name: on_source.figures[name] for name in _MILESTONES}
+        return {name: on_source.figures[name] for name in MILESTONES}
     if not settings.check_episodes:
-        return dict.fromkeys(_MILESTONES)
+        return dict.fromkeys(MILESTONES)
     if settings.checked_in_training:
-        return {name: given.trained.steps_to(rate) for name, rate in _MILESTONES.items()}
+        return {name: given.trained.steps_to(rate) for name, rate in MILESTONES.items()}
     steps = steps_to_reach(
-        list(_MILESTONES.values()),
+        list(MILESTONES.values()),
         given.task,
         given.trained,
         given.body,
@@ -66,7 +64,7 @@ def _milestones(settings: Evaluation, given: StepInputs, context: StepContext) -
         settings.check_episodes,
         settings.seed,
     )
-    return dict(zip(_MILESTONES, steps, strict=True))
+    return dict(zip(MILESTONES, steps, strict=True))
 
 
 def episodes_output(task: type[Task], episodes: pd.DataFrame, figures: dict[str, Any]) -> Output:
