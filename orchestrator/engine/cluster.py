@@ -5,7 +5,7 @@ import os
 import socket
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from unittest import mock
 
@@ -14,17 +14,28 @@ from orchestrator.store.steps import Store
 from rllib_models.rllib.embedded_ray import connected, embedded_ray
 from rllib_models.rllib.signals import terminating_as_ctrl_c
 
-#: Workers inherit these from an embedded Ray. Ray itself caps only OpenMP's threads.
+#: Workers inherit these from an embedded Ray.
 _VARIABLES = {
     "NUMBA_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "RAY_BACKEND_LOG_LEVEL": "fatal",
 }
+#: These bring in the libraries that workers need whatever their steps.
+_WORKER_MODULES = (
+    "orchestrator.engine.trials",
+    "pipelines.alignment.align",
+    "pipelines.training.train",
+    "rllib_models.rllib.algorithm",
+)
 
 
 @contextlib.contextmanager
-def connect(address: str | None, store: Store) -> Iterator[Path]:
-    """Be connected to Ray for the length of the block, and yield a scratch folder."""
+def connect(address: str | None, store: Store, modules: Iterable[str] = ()) -> Iterator[Path]:
+    """Be connected to Ray for the length of the block, and yield a scratch folder.
+
+    `modules` are those of the steps' stages.
+    """
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, _VARIABLES))
         stack.enter_context(terminating_as_ctrl_c())
@@ -36,7 +47,7 @@ def connect(address: str | None, store: Store) -> Iterator[Path]:
 
         address = address or os.environ.get("RAY_ADDRESS") or _headed_cluster()
         if not ray.is_initialized() and address in (None, "local"):
-            scratch = stack.enter_context(embedded_ray())
+            scratch = stack.enter_context(embedded_ray(preloaded=[*_WORKER_MODULES, *modules]))
         else:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             if not ray.is_initialized():

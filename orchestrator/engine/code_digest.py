@@ -22,6 +22,7 @@ _PLUMBING = (
     "orchestrator.errors",
     "orchestrator.store.steps",
     "rllib_models.rllib.embedded_ray",
+    "rllib_models.rllib.fork_server",
     "rllib_models.rllib.importing",
     "rllib_models.rllib.signals",
 )

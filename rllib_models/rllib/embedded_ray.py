@@ -12,11 +12,12 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from rllib_models.rllib import fork_server
 from rllib_models.rllib.signals import uninterrupted
 
 #: Ray's socket paths add about 65 bytes to its folder's, and break past 107.
@@ -33,8 +34,11 @@ _VARIABLES = {
 
 
 @contextlib.contextmanager
-def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
-    """Run Ray for the length of the block, and yield a scratch folder that ends with it."""
+def embedded_ray(cpus: int | None = None, preloaded: Sequence[str] = ()) -> Iterator[Path]:
+    """Run Ray for the length of the block, and yield a scratch folder that ends with it.
+
+    On Linux, the `preloaded` modules are imported once for all workers, while Ray starts.
+    """
     parent = tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER else "/tmp"
     stack = contextlib.ExitStack()
     try:
@@ -47,14 +51,16 @@ def embedded_ray(cpus: int | None = None) -> Iterator[Path]:
             stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             # Torch makes this folder on its first optimiser, though nothing here is compiled.
             os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(scratch / "torch"))
-            _start(stack, scratch, cpus)
+            if forking := bool(preloaded) and sys.platform == "linux":
+                stack.enter_context(fork_server.fork_server(scratch, preloaded))
+            _start(stack, scratch, cpus, forking)
         yield scratch
     finally:
         with uninterrupted():
             stack.close()
 
 
-def _start(stack: contextlib.ExitStack, scratch: Path, cpus: int | None) -> None:
+def _start(stack: contextlib.ExitStack, scratch: Path, cpus: int | None, forking: bool) -> None:
     import ray
     from ray._private import node, ray_constants
 
@@ -65,7 +71,14 @@ def _start(stack: contextlib.ExitStack, scratch: Path, cpus: int | None) -> None
     stack.callback(forget_token)
     # These serve only the dashboard, the autoscaler and workers' logs, at half a CPU second each.
     unused = dict.fromkeys(["start_api_server", "start_monitor", "start_log_monitor"], mock.DEFAULT)
-    with mock.patch.multiple(node.Node, **unused):
+    start_raylet = node.Node.start_raylet
+
+    def with_forked_workers(self: node.Node, *arguments: Any, **options: Any) -> None:
+        self._ray_params.setup_worker_path = fork_server.__file__
+        start_raylet(self, *arguments, **options)
+
+    raylet = with_forked_workers if forking else start_raylet
+    with mock.patch.multiple(node.Node, start_raylet=raylet, **unused):
         stack.enter_context(
             connected(
                 scratch,

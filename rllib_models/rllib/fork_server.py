@@ -1,0 +1,98 @@
+"""Starts an embedded Ray's workers as forks of one process that has done their imports.
+
+A new worker would spend four seconds importing, and Tune needs a new one for each of its actors.
+Ray runs this file in place of a worker, and it hands its arguments and variables to the server.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import runpy
+import select
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+_ADDRESS = "ORCHESTRATE_FORK_SERVER"
+_POLL = 0.2
+_SERVE = "from rllib_models.rllib.fork_server import serve; serve()"
+
+
+@contextlib.contextmanager
+def fork_server(scratch: Path, modules: Sequence[str]) -> Iterator[None]:
+    """For the length of the block, a Ray that starts has workers with `modules` imported."""
+    from unittest import mock
+
+    address = str(scratch / "forks")
+    search_path = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+    with socket.create_server(address, family=socket.AF_UNIX) as listener:
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-c", _SERVE, str(listener.fileno()), *modules],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            cwd=scratch,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search_path))},
+            start_new_session=True,
+        )
+    with server, mock.patch.dict(os.environ, {_ADDRESS: address}):
+        yield
+
+
+def serve() -> None:
+    """Fork for each request. When the driver closes its pipe, or dies, kill the forks and end."""
+    from rllib_models.rllib.importing import importing_rllib
+
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    with importing_rllib():
+        for module in sys.argv[2:]:
+            importlib.import_module(module)
+        gc.freeze()
+    forks: set[int] = set()
+    while sys.stdin not in (ready := select.select([listener, sys.stdin], [], [], _POLL)[0]):
+        forks = {fork for fork in forks if not os.waitpid(fork, os.WNOHANG)[0]}
+        if ready:
+            with listener.accept()[0] as request:
+                if not (pid := os.fork()):
+                    listener.close()
+                    _become_worker(request)
+            forks.add(pid)
+    for fork in forks:
+        os.kill(fork, signal.SIGKILL)
+        os.waitpid(fork, 0)
+    os._exit(0)
+
+
+def _become_worker(request: socket.socket) -> None:
+    try:
+        # Ray may signal a worker's whole group.
+        os.setpgid(0, 0)
+        sys.argv, variables = json.loads(request.makefile().readline())
+        os.environ.clear()
+        os.environ.update(variables)
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    finally:
+        os._exit(0)
+
+
+def _ask_for_a_fork() -> None:
+    """Lives as long as the worker does. The two options are those of Ray's own launcher."""
+    launchers = ("--language=", "--serialized-runtime-env-context=")
+    arguments = [a for a in sys.argv[1:] if not a.startswith(launchers) and a not in ("-S", "-s")]
+    try:
+        with socket.socket(socket.AF_UNIX) as server:
+            server.connect(os.environ[_ADDRESS])
+            server.sendall(json.dumps([arguments, dict(os.environ)]).encode() + b"\n")
+            server.recv(1)
+    except ConnectionError:  # The server was killed, and Ray would wait for a worker for ever.
+        os.execv(sys.executable, [sys.executable, *arguments])
+
+
+if __name__ == "__main__":
+    _ask_for_a_fork()
