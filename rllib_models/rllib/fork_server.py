@@ -81,18 +81,20 @@ def _become_worker(request: socket.socket) -> None:
         os._exit(0)
 
 
-def _ask_for_a_fork() -> None:
-    """Lives as long as the worker does. The two options are those of Ray's own launcher."""
-    launchers = ("--language=", "--serialized-runtime-env-context=")
-    arguments = [a for a in sys.argv[1:] if not a.startswith(launchers) and a not in ("-S", "-s")]
-    try:
-        with socket.socket(socket.AF_UNIX) as server:
+def _launch() -> None:
+    """Live as long as the fork does. Ray's own launcher takes over where a worker needs a runtime
+    environment, or the server has been killed.
+    """
+    worker = [a for a in sys.argv[1:] if not a.startswith("--language=") and a not in ("-S", "-s")]
+    if not any(a.startswith("--serialized-runtime-env-context") for a in worker):
+        with contextlib.suppress(ConnectionError), socket.socket(socket.AF_UNIX) as server:
             server.connect(os.environ[_ADDRESS])
-            server.sendall(json.dumps([arguments, dict(os.environ)]).encode() + b"\n")
+            server.sendall(json.dumps([worker, dict(os.environ)]).encode() + b"\n")
             server.recv(1)
-    except ConnectionError:  # The server was killed, and Ray would wait for a worker for ever.
-        os.execv(sys.executable, [sys.executable, *arguments])
+            return
+    launcher = Path(worker[0]).with_name("setup_worker.py")
+    os.execv(sys.executable, [sys.executable, launcher, *sys.argv[1:]])
 
 
 if __name__ == "__main__":
-    _ask_for_a_fork()
+    _launch()
