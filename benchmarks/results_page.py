@@ -3,7 +3,8 @@
     python benchmarks/results_page.py RUN [GRID...] [--tables-only]
 
 A table stands between `<!-- GRID KIND [AXIS] -->` and `<!-- end -->` in any page of `docs/`. The
-kinds are the functions in `KINDS`. A grid that RUN lacks keeps its table.
+kinds are the functions in `KINDS`. A grid that RUN lacks keeps its table. The current folder must
+hold the makers' descriptions of Kinova's Gen3 and the SO-101, as `gen3.urdf` and `so101.urdf`.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from orchestrator.studies import open_run
 
 ROOT = Path(__file__).parent.parent
 CONFIGS = Path(__file__).with_name("results")
-TABLE = re.compile(r"(<!-- (?!end)([\w-]+) (\w+) ?([\w. ]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+TABLE = re.compile(r"(<!-- (?!end)([\w-]+) (\w+) ?([\w. -]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def percent(rate: float) -> str:
@@ -33,14 +34,15 @@ def markdown(table: pd.DataFrame, names: int) -> str:
     return "".join([header, f"|{'|'.join(rule)}|\n", *body])
 
 
+def estimate(mean: float, low: float, high: float, seeds: float) -> str:
+    return percent(mean) + (f" [{percent(low)}, {percent(high)}]" if seeds > 1 else "")
+
+
 def estimates(run: str, grid: str) -> pd.DataFrame:
     """The grid's summary, with each row's success and interval as `text`."""
     summary = load_results(run, "summary", grid=grid)
-    intervals = [
-        f" [{percent(low)}, {percent(high)}]" if seeds > 1 else ""
-        for low, high, seeds in summary[["ci_low", "ci_high", "seeds"]].to_numpy(float)
-    ]
-    return summary.assign(text=summary["success_rate"].map(percent) + intervals)
+    parts = summary[["success_rate", "ci_low", "ci_high", "seeds"]].to_numpy(float)
+    return summary.assign(text=[estimate(*row) for row in parts])
 
 
 def overview(run: str, grid: str, *axes: str) -> str:
@@ -79,6 +81,40 @@ def changes(run: str, grid: str, across: str) -> str:
     return markdown(wide.reset_index(), 1)
 
 
+def moves(run: str, grid: str) -> str:
+    """For a sweep of one setting over two values: the means, and the most that one cell moves."""
+    (key,) = open_run(run, grid).record.sweep
+    cells = load_results(run, grid=grid).pivot_table(
+        "success_rate", ["task", "source", "target", "seed"], key, sort=False
+    )
+    table = cells.groupby("task", sort=False).mean().map(percent).add_prefix(f"{key}=")
+    moved = cells.diff(axis=1).abs().max(axis=1).groupby("task").max()
+    return markdown(table.assign(**{"largest move of a cell": moved.map(percent)}).reset_index(), 1)
+
+
+def costs(run: str, *grids: str) -> str:
+    """A row for each method and alignment of the grids, over all their tasks."""
+    rows = pd.concat([load_results(run, "methods", grid=grid) for grid in grids])
+    rows = rows[rows["task"] == "all"].drop_duplicates(["method", "alignment"])
+
+    def success(name: str) -> list[str]:
+        parts = rows[[f"{name}_{part}" for part in ("mean", "low", "high", "seeds")]]
+        return ["" if row[-1] == 0 else estimate(*row) for row in parts.to_numpy(float)]
+
+    def whole(column: str, digits: int = 0) -> list[str]:
+        return ["" if pd.isna(n) else f"{round(n, digits):,.0f}" for n in rows[column]]
+
+    figures = {
+        "zero-shot": success("zero_shot"),
+        "after training on the target": success("final"),
+        "steps on the target": whole("target_steps", -3),
+        "of those, to 95%": whole("steps_to_95_mean", -3),
+        "bases, CPU s": whole("bases_cpu_s"),
+        "training, CPU s": whole("training_cpu_s"),
+    }
+    return markdown(rows[["method", "alignment", "needs"]].assign(**figures), 3)
+
+
 def curves(run: str, grid: str, lines: str) -> str:
     """For such a sweep: a picture with a panel for each setting."""
     import matplotlib
@@ -101,7 +137,7 @@ def curves(run: str, grid: str, lines: str) -> str:
     return f"![Success against each swept setting, by {lines}](images/{grid}.png)\n"
 
 
-KINDS = {kind.__name__: kind for kind in (overview, crossed, changes, curves)}
+KINDS = {kind.__name__: kind for kind in (overview, crossed, changes, moves, costs, curves)}
 
 
 def main() -> None:
