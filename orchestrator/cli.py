@@ -87,3 +87,6 @@ def main() -> None:
             raise
         tell(f"error: cannot use {error.filename!s:.300}: {error.strerror}")
         sys.exit(2)
+    finally:
+        # Or Python would look through every library's objects once more, as it exits.
+        gc.freeze()

@@ -30,6 +30,8 @@ def wilson_interval(successes: np.ndarray, episodes: np.ndarray) -> tuple[np.nda
 
 def student_quantile(seeds: np.ndarray) -> np.ndarray:
     """The standard errors on each side of a mean of that many seeds."""
+    if not np.any(seeds > 1):  # Importing SciPy would take a quarter of an export's time.
+        return np.full(np.shape(seeds), np.nan)
     from scipy.special import stdtrit
 
     return np.where(seeds > 1, stdtrit(np.maximum(seeds - 1, 1), 0.975), np.nan)
@@ -54,12 +56,14 @@ def rate_interval(
     other holds when the seeds tie, or all missed that tail: Clopper and Pearson's over all the
     episodes, moved by the largest share of weak seeds that so few draws could have missed.
     """
+    if np.isnan(quantile := student_quantile(seeds)).all():
+        return quantile, quantile
     from scipy.special import betaincinv
 
     count = np.maximum(seeds, 1)
     total, spread, towards_tail = count * episodes, mean * (1 - mean), 1 - 2 * mean
     squared_error = np.maximum(variance / count, spread / total)
-    half = student_quantile(seeds) * np.sqrt(squared_error)
+    half = quantile * np.sqrt(squared_error)
     stretch = _RATE_SKEW * squared_error * towards_tail / np.maximum(spread, 1e-12)
     stretch = np.clip(stretch, -_LONGEST_STRETCH * half, _LONGEST_STRETCH * half)
     unseen = _UNSEEN_DROP * (1 - 0.05 ** (1 / count)) * towards_tail
