@@ -65,6 +65,10 @@ def _check_paths(group: Any) -> None:
 _check_paths(app)
 
 
+def _interrupted(error: BaseException | None) -> bool:
+    return isinstance(error, KeyboardInterrupt) or bool(error and _interrupted(error.__cause__))
+
+
 def main() -> None:
     """Exits with 0 when all is done, 1 if some work failed, 2 on bad input, 130 if interrupted."""
     # By default, a quarter of the time spent importing goes on looking for garbage.
@@ -75,6 +79,11 @@ def main() -> None:
             os.environ.update(MPLCONFIGDIR=folder, MPL_IGNORE_SYSTEM_FONTS="1")
             app()
     except KeyboardInterrupt:
+        sys.exit(130)
+    except (ImportError, RuntimeError) as error:
+        # An extension module that is interrupted as it loads reports an error of its own.
+        if not _interrupted(error):
+            raise
         sys.exit(130)
     except BadInputError as error:
         tell(f"error: {error}")

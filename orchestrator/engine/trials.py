@@ -11,6 +11,8 @@ from typing import Any
 from unittest import mock
 
 from ray import tune
+from ray.air.execution._internal.actor_manager import RayActorManager
+from ray.exceptions import OutOfMemoryError, RayActorError
 from ray.tune.execution import class_cache
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
@@ -30,6 +32,18 @@ _TUNE_VARIABLES = {
     # With a custom searcher, Tune would show an autoscaler one pending trial at a time.
     "TUNE_MAX_PENDING_TRIALS_PG": "200",
 }
+
+
+def _actor_task_failed(
+    manager: RayActorManager,
+    tracked_actor_task: Any,
+    exception: Exception,
+    original: Callable[..., None] = RayActorManager._actor_task_failed,
+) -> None:
+    """Tune would give up on every trial if one actor were killed for memory as it started."""
+    if isinstance(exception, OutOfMemoryError):
+        exception = RayActorError(error_msg=str(exception))
+    original(manager, tracked_actor_task, exception)
 
 
 def _trainable(store: Store) -> type:
@@ -103,6 +117,7 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
         mock.patch.dict(os.environ, _TUNE_VARIABLES),
         # Tune would send the driver's AWS keys to each actor, in a runtime environment.
         mock.patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
+        mock.patch.object(RayActorManager, "_actor_task_failed", _actor_task_failed),
         contextlib.redirect_stdout(io.StringIO()),
     ):
         tune.Tuner(

@@ -39,7 +39,7 @@ def fork_server(scratch: Path, modules: Sequence[str]) -> Iterator[None]:
             pass_fds=[listener.fileno()],
             cwd=scratch,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search_path))},
-            start_new_session=True,
+            process_group=0,
         )
     with server, mock.patch.dict(os.environ, {_ADDRESS: address}):
         yield
