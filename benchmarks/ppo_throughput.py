@@ -5,8 +5,8 @@
 All learn peg insertion on the Panda in joint space, with the same network, batch, epochs and
 minibatch. The learning rate is almost zero, so that all of them simulate the same kind of motion.
 `rllib_stock` gets the batched environment too, as a native vector environment, and
-`rllib_unbatched` one Gymnasium environment for each episode, as `sb3` does. `limit` is what the
-environment and bare torch updates would allow with nothing between them.
+`rllib_unbatched` one Gymnasium environment for each episode, as `sb3` does. `environment` is
+the environment alone, with random actions, which no learner can outrun.
 """
 
 import os
@@ -24,10 +24,8 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import torch
 from peers import (
     ACTION_SIZE,
-    OBSERVATION_SIZE,
     ROBOT,
     TASK,
     JointSpace,
@@ -39,7 +37,6 @@ from envs.episodes.delay import Delayed
 from envs.episodes.environment import Environment
 from pipelines.body import Body
 from rllib_models.bases.interface import JointBases
-from rllib_models.networks import perceptron
 from rllib_models.policy.policy import new_task_module
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.rllib.algorithm import build_ppo
@@ -59,20 +56,13 @@ def ours() -> Callable[[], object]:
     ).train
 
 
-def limit() -> Callable[[], object]:
+def environment_alone() -> Callable[[], object]:
     environment, rng = JointSpace(COUNT), np.random.default_rng(0)
-    networks = [perceptron(OBSERVATION_SIZE, MODULE.hidden, size) for size in (ACTION_SIZE, 1)]
-    optimizer = torch.optim.Adam([p for n in networks for p in n.parameters()], 1e-8, fused=True)
-    rows = torch.randn(PPO.minibatch_size, OBSERVATION_SIZE)
 
     def iteration() -> None:
         environment.reset()
         for _ in range(TASK.steps):
             environment.step(rng.normal(size=(COUNT, ACTION_SIZE)))
-        for _ in range(PPO.epochs * PPO.batch_size // PPO.minibatch_size):
-            optimizer.zero_grad()
-            sum(network(rows).square().mean() for network in networks).backward()
-            optimizer.step()
 
     return iteration
 
@@ -84,7 +74,7 @@ CONTENDERS = {
     "sb3": partial(stable_baselines, PPO, MODULE, batched=False),
     "sb3_batched": partial(stable_baselines, PPO, MODULE, batched=True),
     "sbx": partial(stable_baselines, PPO, MODULE, batched=True, jax=True),
-    "limit": limit,
+    "environment": environment_alone,
 }
 
 
