@@ -93,7 +93,7 @@ def _launch() -> None:
             server.recv(1)
             return
     launcher = Path(worker[0]).with_name("setup_worker.py")
-    os.execv(sys.executable, [sys.executable, launcher, *sys.argv[1:]])
+    os.execv(sys.executable, [sys.executable, str(launcher), *sys.argv[1:]])
 
 
 if __name__ == "__main__":
