@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 MINIO := .tools/bin/minio
+PYTEST := PATH="$(abspath $(BIN)):$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest
 
 .PHONY: install install-dev demo test test-slow
 
@@ -32,7 +33,7 @@ test: install-dev $(MINIO)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest
+	$(PYTEST)
 
 test-slow: install-dev $(MINIO)
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest -m slow
+	$(PYTEST) -m slow
