@@ -28,8 +28,7 @@ from envs.robots.arm import builtin_arm
 from envs.robots.placement import place
 from envs.tasks import TASKS
 from pipelines.body import Body
-from pipelines.evaluate import evaluate
-from pipelines.seeding import Stream
+from pipelines.evaluate import validation_check
 from pipelines.training.settings import TrainSettings
 from rllib_models.bases.interface import JointBases
 from rllib_models.policy.policy import as_tensors, module_features, new_task_module
@@ -111,12 +110,13 @@ def stable_baselines(seed: int, jax: bool) -> int | None:
         )
         return command(actions, observation)
 
+    check = validation_check(act, TASK, ROBOT, range(1), SETTINGS.validation_episodes, seed)
+
     def go_on(*_: Any) -> bool:
         if model.num_timesteps % (ppo.steps // SETTINGS.validations):
             return True
-        checks = SETTINGS.validation_episodes
-        played = evaluate(act, TASK, ROBOT, range(1), checks, seed, stream=Stream.VALIDATION)
-        return played["success"].mean() < GOAL
+        # SBX stops only at Python's own False, and would not at NumPy's.
+        return check() < GOAL
 
     model.learn(ppo.steps, go_on)
     return model.num_timesteps if model.num_timesteps < ppo.steps else None

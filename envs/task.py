@@ -1,6 +1,7 @@
 """What a task must define. A task is one class, and knows nothing of the robot but its tool."""
 
 from abc import ABC, abstractmethod
+from inspect import isroutine
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -79,6 +80,10 @@ class Task(ABC):
     #: Whether nothing in it falls, rolls or swings, so that a smaller real scene needs no faster
     #: clock. By default that is assumed only of a scene and tool with no joints.
     quasi_static: ClassVar[bool | None] = None
+    #: Whether the task reads no contact, force or clock of MuJoCo's, changes no geom, and has no
+    #: actuators and no jointed solids. Its physics then skips work that would change nothing. A
+    #: subclass with a scene, a tool or methods of its own does not inherit this.
+    plain_scene: ClassVar[bool] = False
     #: What each part of `observe` is, for whoever must measure it beside a real arm.
     observation_notes: ClassVar[dict[str, str]] = {}
 
@@ -90,6 +95,10 @@ class Task(ABC):
     def __init_subclass__(cls) -> None:
         if "Settings" in vars(cls) and "settings" not in vars(cls):
             cls.settings = cls.Settings()
+        own = vars(cls)
+        changed = {"scene", "tool"} & own.keys() or any(map(isroutine, own.values()))
+        if changed and "plain_scene" not in own:
+            cls.plain_scene = False
 
     @classmethod
     def configured(cls, settings: Data) -> "type[Task]":
@@ -208,4 +217,4 @@ def smoothstep(x: np.ndarray, start: float, end: float) -> np.ndarray:
 
 
 def norm(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.sqrt(np.vecdot(vectors, vectors))

@@ -30,7 +30,7 @@ def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) 
     else:
         from orchestrator.engine.cluster import connect
 
-        modules = {step.definition.partition(":")[0] for step in plan.steps.values()}
+        modules = {step.module for step in plan.steps.values()}
         with connect(address, store, sorted(modules)) as scratch:
             make_latest(store, record)
             try:

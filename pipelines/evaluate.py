@@ -1,5 +1,6 @@
 """The stage that plays a policy on held-out episodes."""
 
+import copy
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -60,7 +61,6 @@ def evaluate(
     episodes: int,
     seed: int,
     settings: EvaluationSettings | None = None,
-    stream: Stream = Stream.EVALUATION,
 ) -> pd.DataFrame:
     """A row for each episode: `success`, `outcome`, `return`, and the task's own measures.
 
@@ -68,7 +68,7 @@ def evaluate(
     """
     frames: list[pd.DataFrame] = []
     settings = settings or EvaluationSettings()
-    for delayed, rng in episode_chunks(task, robot, episodes, seed, settings, stream):
+    for delayed, rng in episode_chunks(task, robot, episodes, seed, settings):
         environment = delayed.environment
         returns = play(controller, delayed, rng, np.resize(delays, environment.count))
         columns = {
@@ -83,6 +83,26 @@ def evaluate(
             )
         frames.append(pd.DataFrame(columns, index=range(environment.count)))
     return pd.concat(frames, ignore_index=True)
+
+
+def validation_check(
+    controller: Controller,
+    task: type[Task],
+    robot: Robot,
+    delays: range,
+    episodes: int,
+    seed: int,
+    settings: EvaluationSettings | None = None,
+) -> Callable[[], float]:
+    """Each call of the result gives the controller's success on the same validation episodes."""
+    settings = settings or EvaluationSettings()
+    chunks = list(episode_chunks(task, robot, episodes, seed, settings, Stream.VALIDATION))
+
+    def successes(delayed: Delayed, rng: np.random.Generator) -> int:
+        play(controller, delayed, copy.deepcopy(rng), np.resize(delays, delayed.environment.count))
+        return int(delayed.environment.success().sum())
+
+    return lambda: sum(successes(*chunk) for chunk in chunks) / episodes
 
 
 def replay(

@@ -44,7 +44,7 @@ class OptimiserSettings(Data):
     )
     minibatch_size: int = Field(300, ge=2, description="control steps per gradient step")
     epochs: int = Field(5, ge=1, le=100, description="passes over each batch")
-    learning_rate: float = Field(3e-3, gt=0, le=1, description="decays linearly to 0")
+    learning_rate: float = Field(4e-3, gt=0, le=1, description="decays linearly to 0")
     gamma: float = Field(0.95, gt=0, le=1, description="discount")
     gae_lambda: float = Field(0.8, ge=0, le=1, description="λ of generalised advantage estimation")
     clip: float = Field(0.2, gt=0, le=1, description="PPO's ε")

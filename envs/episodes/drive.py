@@ -34,6 +34,7 @@ class Drive:
         # across the play, and the switches.
         length = int(imperfections.latency / CONTROL_PERIOD) + 3
         self._sent = np.zeros((length, simulation.count, 2 * self._dof + switches))
+        self._direct = not (imperfections.latency or imperfections.backlash)
         if imperfections.payload:
             _attach_payload(simulation, imperfections.payload)
 
@@ -49,6 +50,8 @@ class Drive:
         self.slack_velocity = self._slack_sent = self.slack
 
     def send(self, velocity: np.ndarray, switches: np.ndarray) -> list[Stretch]:
+        if self._direct:
+            return [Stretch(CONTROL_PERIOD, velocity, switches)]
         slack = self._slack_sent + velocity * CONTROL_PERIOD
         slack = slack.clip(-self._half_play, self._half_play)
         crossing, self._slack_sent = (slack - self._slack_sent) / CONTROL_PERIOD, slack

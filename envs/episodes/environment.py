@@ -62,7 +62,9 @@ class Environment:
             )
         self.robot = robot
         self.count = count
-        self.simulation = new_simulation(robot, count, task.tool, task.scene, refinement)
+        self.simulation = new_simulation(
+            robot, count, task.tool, task.scene, refinement, task.plain_scene
+        )
         # A command that is later than the episode is long never arrives, and need not be kept.
         latency = min(imperfections.latency, task.steps * CONTROL_PERIOD)
         imperfections = imperfections.model_copy(update={"latency": latency})

@@ -1,5 +1,6 @@
 """A serial arm as data: frames, limits and masses, in metres, radians and kilograms."""
 
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -131,6 +132,7 @@ def builtin_arm_names() -> list[str]:
     return sorted(entry.name.removesuffix(".yaml") for entry in entries)
 
 
+@cache
 def builtin_arm(name: str) -> Arm:
     if name not in builtin_arm_names():
         raise ValueError(f"unknown robot {name!r}; choose from {', '.join(builtin_arm_names())}")

@@ -11,6 +11,15 @@ from envs.workspace import CONTROL_PERIOD
 
 #: The physics step while nothing is about to hit anything, in seconds.
 TIMESTEP = 0.02
+#: Below this speed in m/s, a tenth of MuJoCo's own for sleep, a scene may count as at rest.
+_RESTING_SPEED = 1e-4
+
+_OFF = mujoco.mjtDisableBit
+#: All that only the next step needs, and no position or velocity does.
+_FORCES = sum(
+    int(getattr(_OFF, f"mjDSBL_{name}"))
+    for name in ("CONSTRAINT", "CONTACT", "ACTUATION", "SPRING", "DAMPER", "GRAVITY")
+)
 
 _NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
@@ -21,17 +30,26 @@ class Simulation:
 
     Call `refresh` after writing to them.
     `refinement` divides every physics step, to check that a result does not depend on it.
+
+    A `plain` scene (see `Task.plain_scene`) skips work that would change nothing. Unless it is
+    refined, one at rest is left as it is until a command or a write disturbs it.
     """
 
     #: The stage up to which MuJoCo's derived fields are kept current.
     CURRENT = int(mujoco.mjtStage.mjSTAGE_VEL)
 
     def __init__(
-        self, robot: Robot, count: int, tool: str = "", scene: str = "", refinement: int = 1
+        self,
+        robot: Robot,
+        count: int,
+        tool: str = "",
+        scene: str = "",
+        refinement: int = 1,
+        plain: bool = False,
     ) -> None:
         self.robot = robot
         self.count = count
-        self.model = lean_model(robot, tool, scene)
+        self.model = lean_model(robot, tool, scene, plain)
         self.batch = new_batch(self.model, count)
         dof, links = robot.arm.dof, len(robot.arm.links)
         self._link_position = self.batch.qpos[:, :links]
@@ -56,6 +74,14 @@ class Simulation:
         self._refinement = refinement
         #: Why each arm has made a safety stop, or "". Only at true size does one ever stop.
         self.stops = np.full(count, "", dtype="U24")
+        self._plain = plain
+        self._disabled = self.batch.expand("opt.disableflags")
+        self._control, self._velocity = self.batch.ctrl[:, :dof], self.batch.qvel
+        #: The simulations to leave as they are until the next reset.
+        self.ended = np.zeros(count, dtype=bool)
+        # How far a unit of each velocity moves things. A joint of the arm swings the tool.
+        self._levers = np.where(np.arange(self.model.nv) < links, 1.0, self.model.dof_length)
+        self._calm_seconds, self._state_left = np.zeros(count), self.batch.state.copy()
 
     @property
     def tool_angles(self) -> np.ndarray:
@@ -71,7 +97,8 @@ class Simulation:
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         iterations = 12 if self.robot.setup.exacting else 5
         self.joint_position[:] = self.robot.reach(tips, iterations=iterations)
-        self.joint_velocity[:] = 0
+        self.joint_velocity[:] = self._calm_seconds[:] = 0
+        self.ended[:] = False
         self.refresh()
 
     def refresh(self) -> None:
@@ -79,7 +106,12 @@ class Simulation:
         if self._coupled:
             self._link_position[:] = self.robot.chain.link_positions(self.joint_position)
             self._link_velocity[:] = self._with_followers(self.joint_velocity)
-        self.batch.forward(stage=self.CURRENT)
+        self._bring_up_to_date(None)
+
+    def _bring_up_to_date(self, rows: np.ndarray | None) -> None:
+        self._disabled[:] = self.model.opt.disableflags | _FORCES * self._plain
+        self.batch.forward(rows, self.CURRENT)
+        self._disabled[:] = self.model.opt.disableflags
 
     def _with_followers(self, joint_velocity: np.ndarray) -> np.ndarray:
         return np.einsum(
@@ -114,9 +146,12 @@ class Simulation:
         substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
         seconds = period / substeps
         self._timestep[:] = seconds.reshape(self._timestep.shape)
-        for steps in set(substeps.tolist()):
+        substeps[self.ended | self._at_rest(command, period)] = 0
+        for steps in set(substeps.tolist()) - {0}:
             rows = np.flatnonzero(substeps == steps)
             self._advance(rows, steps, ramp[rows], seconds[rows])
+        self._bring_up_to_date(None if substeps.all() else np.flatnonzero(substeps))
+        self._state_left[:] = self.batch.state
         if self._coupled:
             self.joint_position[:] = self._link_position[:, self._driven]
             self.joint_velocity[:] = self._link_velocity[:, self._driven]
@@ -124,7 +159,25 @@ class Simulation:
         if self._warnings[:, _DIVERGED].any():
             raise FloatingPointError("the simulation diverged; check the arm's masses and limits")
 
+    def _at_rest(self, command: np.ndarray, period: np.ndarray | float) -> np.ndarray | bool:
+        """Which scenes were still a control period ago, are so now, and are asked nothing new."""
+        if not self._plain or self._refinement > 1:
+            return False
+        if not (calm := self._changes_nothing(command)).any():
+            self._calm_seconds[:] = 0
+            return False
+        calm &= (np.abs(self._velocity) * self._levers < _RESTING_SPEED).all(axis=1)
+        calm &= (self.batch.state == self._state_left).all(axis=1)
+        resting = calm & (self._calm_seconds > CONTROL_PERIOD - 1e-9)
+        self._calm_seconds = (self._calm_seconds + period) * calm
+        return resting
+
+    def _changes_nothing(self, command: np.ndarray) -> np.ndarray:
+        return (np.abs(command - self._aim) < _RESTING_SPEED).all(axis=1)
+
     def _advance(self, rows: np.ndarray, steps: int, ramp: np.ndarray, seconds: np.ndarray) -> None:
         """Take `steps` physics steps of `seconds` in `rows`, whose aims change at `ramp`."""
-        self.batch.ctrl[rows, : self.robot.arm.dof] = ramp
-        self.batch.step(rows, steps, self.CURRENT)
+        self._control[rows] = ramp
+        if self._plain:
+            self._disabled |= int(_OFF.mjDSBL_SENSOR)
+        self.batch.step(rows, steps)

@@ -9,6 +9,7 @@ import numpy as np
 from envs.robots.arm import Arm
 from envs.robots.parts import Frame, Joint, Link
 from envs.robots.robot import Robot
+from envs.simulation.contact_pairs import list_contact_pairs
 from envs.simulation.true_size_scene import SENSORS, furnish, use_position_servos
 from envs.workspace import FLOOR_HEIGHT, TABLE_HALF_SIZE
 
@@ -81,7 +82,7 @@ def build_spec(robot: Robot, tool: str = "", scene: str = "") -> mujoco.MjSpec:
     return spec
 
 
-def lean_model(robot: Robot, tool: str, scene: str) -> mujoco.MjModel:
+def lean_model(robot: Robot, tool: str, scene: str, plain: bool = False) -> mujoco.MjModel:
     """The links keep their inertia and lose the capsules that only show them, for speed."""
     spec = build_spec(robot, tool, scene)
     whole = spec.compile()
@@ -93,6 +94,8 @@ def lean_model(robot: Robot, tool: str, scene: str) -> mujoco.MjModel:
         for capsule in link.geoms:
             if not capsule.contype:
                 spec.delete(capsule)
+    if plain and not robot.setup.true_size:
+        list_contact_pairs(spec)
     return spec.compile()
 
 

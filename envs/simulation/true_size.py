@@ -1,5 +1,7 @@
 """Simulation at true size: the arm follows position targets, and stops when it hits something."""
 
+from typing import Any
+
 import numpy as np
 
 from envs.robots.robot import Robot
@@ -14,11 +16,16 @@ LINK_HIT, TOO_FORCEFUL = "a link hit something", "too much force"
 
 
 def new_simulation(
-    robot: Robot, count: int, tool: str = "", scene: str = "", refinement: int = 1
+    robot: Robot,
+    count: int,
+    tool: str = "",
+    scene: str = "",
+    refinement: int = 1,
+    plain: bool = False,
 ) -> Simulation:
     """The kind of simulation that the robot's set-up asks for."""
     kind = TrueSizeSimulation if robot.setup.true_size else Simulation
-    return kind(robot, count, tool, scene, refinement)
+    return kind(robot, count, tool, scene, refinement, plain)
 
 
 class TrueSizeSimulation(Simulation):
@@ -28,10 +35,8 @@ class TrueSizeSimulation(Simulation):
     has stopped stays where it is until the next reset.
     """
 
-    def __init__(
-        self, robot: Robot, count: int, tool: str = "", scene: str = "", refinement: int = 1
-    ) -> None:
-        super().__init__(robot, count, tool, scene, refinement)
+    def __init__(self, robot: Robot, count: int, *scene: Any) -> None:
+        super().__init__(robot, count, *scene)
         model = self.model
         self._aim, self._target = np.zeros((2, count, robot.arm.dof))
         self._force = model.sensor("tool_force").adr[0] + np.arange(3)
@@ -55,6 +60,10 @@ class TrueSizeSimulation(Simulation):
     def measures(self) -> dict[str, np.ndarray]:
         return {"peak_force_n": self.peak_force.copy()}
 
+    def _changes_nothing(self, command: np.ndarray) -> np.ndarray:
+        """Any command at all moves the position targets on."""
+        return super()._changes_nothing(command) & ~command.any(axis=1)
+
     def _advance(self, rows: np.ndarray, steps: int, ramp: np.ndarray, seconds: np.ndarray) -> None:
         chain, dof = self.robot.chain, self.robot.arm.dof
         step = seconds[:, None, None]
@@ -67,7 +76,6 @@ class TrueSizeSimulation(Simulation):
         self._aim[rows] += ramp * step[:, 0] * steps
         self._target[rows] = targets[:, -1].clip(chain.lower, chain.upper)
         readings = self.batch.rollout(steps, controls, record=("sensordata",), ids=rows)
-        self.batch.forward(rows, self.CURRENT)
         self._guard(rows, readings["sensordata"], seconds)
 
     def _guard(self, rows: np.ndarray, readings: np.ndarray, seconds: np.ndarray) -> None:

@@ -45,6 +45,7 @@ class BallCatch(Task):
     """
 
     steps = 15
+    plain_scene = True
     setups = ("thesis",)
     view = (0.0, 2.3)
     offsets = (("ball", "basket"), ("ball_velocity", (BASKET_AHEAD - float(LAUNCHER[0]), 0.0, 0.0)))

@@ -38,6 +38,7 @@ class Gutter(Task):
     """
 
     steps = 100
+    plain_scene = True
     setups = ("thesis",)
     offsets = (("goal", "ball"),)
     lengths = {"ball": LENGTH, "tool": 1.0}
@@ -91,6 +92,7 @@ class Gutter(Task):
 
     def __init__(self, simulation: Simulation) -> None:
         super().__init__(simulation)
+        self._height = self.batch.joint("ball").qpos[:, 2]
         self._in_gutter = self.batch.sensor("ball_in_gutter").data
         self._speed = self.batch.sensor("ball_speed").data
         # MuJoCo measures each cord from its length in the model's zero pose.
@@ -129,6 +131,8 @@ class Gutter(Task):
         self._trace.append(np.where(self._fallen(), np.nan, self.ball))
         self._error_integral += error * CONTROL_PERIOD
         self._steps_near = np.where(error < TOLERANCE, self._steps_near + 1, 0)
+        # Nothing can bring a ball back from the table, so the rest of its score is known.
+        self.simulation.ended |= self._fallen() & (self._height < 1.5 * BALL_RADIUS)
 
     def dimensions(self) -> dict[str, ArrayLike]:
         return {

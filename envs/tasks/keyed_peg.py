@@ -24,6 +24,7 @@ class KeyedPeg(PegInsertion):
     """
 
     steps = 50
+    plain_scene = True
     freedoms = ("yaw",)
     offsets = (("hole", "tool"), ("slot_yaw", "yaw"))
     observation_notes = PegInsertion.observation_notes | {

@@ -47,6 +47,7 @@ class PegInsertion(Task):
     """Success: the peg's tip ends within 1 cm of the bottom of the hole."""
 
     steps = 40
+    plain_scene = True
     true_size_steps = 50
     offsets: ClassVar[tuple[Offset, ...]] = (("hole", "tool"),)
     approaches = (Approach("tool", "hole", stop=0.008, rate=2.0),)

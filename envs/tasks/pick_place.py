@@ -27,6 +27,7 @@ class PickPlace(Task):
     """The goal is up to 12 cm above the table. Success: the cube ends within 3 cm of it."""
 
     steps = 40
+    plain_scene = True
     true_size_steps = 60
     switches = ("suction",)
     offsets = (("aim", "tool"),)

@@ -13,6 +13,7 @@ class TiltedPeg(PegInsertion):
     """Success: the peg's tip ends within 1 cm of the bottom of the hole."""
 
     steps = 50
+    plain_scene = True
     freedoms = ("tilt",)
     offsets = (("hole", "tool"), ("on_axis", "tool"), ("axis", "pointing"))
     observation_notes = PegInsertion.observation_notes | {

@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from envs.robots.arm import Arm, builtin_arm, builtin_arm_names
@@ -15,8 +14,6 @@ from orchestrator.inputs.datasets import Dataset, read_dataset
 from orchestrator.inputs.robot_files import read_robot_file
 
 MOST_ROBOTS = 100
-
-_builtin_arm = cache(builtin_arm)
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ def resolve_robot(given: str, arguments: Mapping[str, str] | None = None) -> Gri
         datasets = (file.parent for file in Path().glob("*/dataset.json"))
         namesake = next((folder for folder in datasets if plain(folder.name) == plain(what)), None)
         if not namesake:
-            return GridRobot(name or built_in, _builtin_arm(built_in))
+            return GridRobot(name or built_in, builtin_arm(built_in))
         path = path if path.is_dir() else namesake
     if path.is_dir():
         dataset = read_dataset(path)

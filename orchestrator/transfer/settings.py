@@ -74,6 +74,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "bases": {"steps": 80, "dtw": {"steps": 30}, "largest_error": 2.0},
         "train": {
             "ppo": {"steps": 800, "batch_size": 400, "minibatch_size": 200, "epochs": 2},
+            "precision": {"share": 1.0},
             "imitation": {"steps": 400, "rounds": 2, "updates": 10},
             "validations": 1,
             "validation_episodes": 4,
@@ -95,7 +96,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "largest_error": 0.5,
         },
         "train": {
-            "precision": {"episode_steps": 1000, "effort": 0.0, "state_bias": 0.0},
+            "precision": {"episode_steps": 1000, "share": 1.0, "effort": 0.0, "state_bias": 0.0},
             "module": {
                 "hidden": [225, 225, 225],
                 "offset_features": False,

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from pipelines.alignment.pairing import Pairs, PoorFitError
 from pipelines.alignment.settings import BasesSettings
+from rllib_models.adam import Adam
 from rllib_models.bases.vae import Vae
 
 if TYPE_CHECKING:
@@ -39,19 +40,10 @@ class VaePair:
 
     def minimise(self, loss: Callable[[], Tensor], steps: int) -> None:
         """Take `steps` of Adam on the VAEs that are not frozen."""
-        parameters = [p for vae in self.vaes for p in vae.parameters() if p.requires_grad]
-        optimizer = torch.optim.Adam(parameters, self.settings.learning_rate, fused=True)
-        schedule = None
-        if self.settings.one_cycle:
-            schedule = torch.optim.lr_scheduler.OneCycleLR(
-                optimizer, self.settings.learning_rate, total_steps=steps + 10, pct_start=0.15
-            )
-        for _ in range(steps):
-            optimizer.zero_grad()
-            loss().backward()
-            optimizer.step()
-            if schedule:
-                schedule.step()
+        optimizer = Adam(p for vae in self.vaes for p in vae.parameters())
+        for step in range(steps):
+            share = optimizer.one_cycle(step, steps + 10, 0.15) if self.settings.one_cycle else 1
+            optimizer.descend(loss(), share * self.settings.learning_rate)
 
     def train_on(self, pairs: Pairs, steps: int) -> None:
         """Minimise the aligner's loss on batches of the pairs that are not held out."""

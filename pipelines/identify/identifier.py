@@ -10,6 +10,7 @@ from envs.plants.family import Family
 from pipelines.identify.playing import play
 from pipelines.identify.settings import IdentifierSettings
 from pipelines.seeding import Stream, seeded_torch
+from rllib_models.adam import Adam
 from rllib_models.identify.identifier import Identifier, IdentifierShape
 from rllib_models.identify.universal import UniversalPolicy
 
@@ -58,10 +59,8 @@ def _fit(
     settings: IdentifierSettings,
     noise: torch.Generator,
 ) -> None:
-    optimizer = torch.optim.Adam(identifier.parameters(), fused=True)
+    optimizer = Adam(identifier.parameters())
     for step in range(settings.steps):
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - step / settings.steps)
+        rate = settings.learning_rate * (1 - step / settings.steps)
         rows = torch.randint(len(windows), (settings.batch_size,), generator=noise)
-        optimizer.zero_grad()
-        identifier.loss(windows[rows], targets[rows]).backward()
-        optimizer.step()
+        optimizer.descend(identifier.loss(windows[rows], targets[rows]), rate)

@@ -16,6 +16,7 @@ from envs.episodes.delay import Delayed
 from envs.robots.kinematics import pseudo_inverse
 from envs.robots.robot import Robot, within
 from pipelines.training.settings import ImitationSettings
+from rllib_models.adam import Adam
 from rllib_models.bases.interface import Bases
 from rllib_models.policy.policy import Policy, as_tensors, module_features, task_features
 from rllib_models.ppo.training import advantages
@@ -186,11 +187,7 @@ def _minimise(
     noise: torch.Generator,
 ) -> None:
     """Adam on random batches of the `rows`, at a rate that falls linearly to zero."""
-    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    optimizer = Adam(network.parameters())
     for update in range(updates):
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * min(
-            (update + 1) / 20, 1 - update / updates
-        )
-        loss(torch.randint(rows, (settings.batch_size,), generator=noise)).backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        rate = settings.learning_rate * min((update + 1) / 20, 1 - update / updates)
+        optimizer.descend(loss(torch.randint(rows, (settings.batch_size,), generator=noise)), rate)

@@ -28,7 +28,8 @@ def updates(
     algorithm = build_ppo(training)
     try:
         optimizer = algorithm.optimizer
-        optimizer.state |= {name: v.clone() for name, v in progress.optimizer.get(0, {}).items()}
+        for name, values in progress.optimizer.get(0, {}).items():
+            optimizer.state[name].copy_(values)
         while training.iteration < training.iterations:
             algorithm.train()
             progress.curve.append({"steps": training.iteration * training.batch_size})

@@ -14,7 +14,8 @@ MILESTONES = {"steps_to_95": 0.95, "steps_to_98": 0.98}
 
 
 class PrecisionSettings(Data):
-    episode_steps: int = Field(50, ge=1, description="on the gutter, training episodes end here")
+    episode_steps: int = Field(40, ge=1, description="on the gutter, training episodes end here")
+    share: float = Field(0.5, gt=0, le=1, description="there, how much of `ppo.steps` is used")
     effort: float = Field(0.1, ge=0, description="there, the least `ppo.effort`")
     state_bias: float = Field(
         0.05,
@@ -61,7 +62,7 @@ class TrainSettings(Data):
     settled_at: Annotated[float, Field(gt=0, le=1)] | None = Field(
         0.98, description="validation success that brings the end forward; null uses every step"
     )
-    settling_steps: int = Field(120_000, ge=0, description="then it ends this many steps later")
+    settling_steps: int = Field(60_000, ge=0, description="then it ends this many steps later")
 
     @property
     def ending(self) -> tuple[float | None, int]:
@@ -82,16 +83,20 @@ class TrainSettings(Data):
         return self.model_copy(update={"ppo": ppo, "validations": validations})
 
     def for_task(self, task: type[Task]) -> Self:
-        """As they apply to `task`. A precise task uses every step, since its error falls long
-        after success has settled. For any other, `precision` changes nothing.
+        """As they apply to `task`. A precise task uses its whole share of the steps, since its
+        error falls long after success has settled. For any other, `precision` changes nothing.
         """
         if not task.precise:
-            neutral = PrecisionSettings(episode_steps=task.steps, effort=0, state_bias=0)
+            neutral = PrecisionSettings(episode_steps=task.steps, share=1, effort=0, state_bias=0)
             return self.model_copy(update={"precision": neutral})
         length = min(task.steps, self.precision.episode_steps)
-        precision = self.precision.model_copy(update={"episode_steps": length})
-        ppo = self.ppo.model_copy(update={"effort": max(self.ppo.effort, precision.effort)})
-        return self.model_copy(update={"precision": precision, "ppo": ppo, "settled_at": None})
+        share, effort = self.precision.share, max(self.ppo.effort, self.precision.effort)
+        steps, checks = math.ceil(share * self.ppo.steps), math.ceil(share * self.validations)
+        changes = {
+            "precision": self.precision.model_copy(update={"episode_steps": length, "share": 1.0}),
+            "ppo": self.ppo.model_copy(update={"steps": steps, "effort": effort}),
+        }
+        return self.model_copy(update=changes | {"validations": checks, "settled_at": None})
 
 
 class FinetuneSettings(Data):

@@ -19,13 +19,13 @@ from pipelines.seeding import Stream, seeded_torch
 from pipelines.training.settings import TrainSettings
 from pipelines.training.train import training_episodes
 from pipelines.training.trained import Trained
+from rllib_models.adam import Adam
 from rllib_models.bases.interface import JointBases
 from rllib_models.bases.robot_module import RobotModule
 from rllib_models.networks import RunningMoments
 from rllib_models.policy.policy import new_task_module
 from rllib_models.policy.task_module import DelayMode, TaskModule
-from rllib_models.ppo.actor_critic import Minibatch, log_probability
-from rllib_models.ppo.gradient import VALUE_WEIGHT
+from rllib_models.ppo.actor_critic import VALUE_WEIGHT, Minibatch, log_probability
 from rllib_models.ppo.sampler import TaskTraining
 
 
@@ -126,24 +126,22 @@ def _training(
 def _optimise(trainings: list[TaskTraining]) -> list[dict[str, float]]:
     """The curve has the steps of all worlds together, and their mean return and success."""
     settings, iterations = trainings[0].settings, trainings[0].iterations
-    parameters = list(nn.ModuleList(training.module for training in trainings).parameters())
-    optimizer, curve = torch.optim.Adam(parameters, eps=1e-5, fused=True), []
+    parameters = nn.ModuleList(training.module for training in trainings).parameters()
+    optimizer, curve = Adam(parameters, epsilon=1e-5), []
     pieces = max(1, min(training.batch_size for training in trainings) // settings.minibatch_size)
     for iteration in range(iterations):
         for training in trainings:
             training.iteration = iteration
         batches, figures = zip(*(training.sample() for training in trainings), strict=True)
         remaining = 1 - iteration / iterations
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * remaining
         for _ in range(settings.epochs):
             orders = [torch.randperm(len(batch.obs)).tensor_split(pieces) for batch in batches]
             for parts in zip(*orders, strict=True):
-                optimizer.zero_grad()
                 for training, batch, rows in zip(trainings, batches, parts, strict=True):
                     minibatch = Minibatch(*(column[rows] for column in batch))
                     _loss(training, minibatch, settings.entropy * remaining).backward()
-                nn.utils.clip_grad_norm_(parameters, len(trainings) ** 0.5, error_if_nonfinite=True)
-                optimizer.step()
+                optimizer.limit_gradient(len(trainings) ** 0.5)
+                optimizer.step(settings.learning_rate * remaining)
         steps = (iteration + 1) * sum(training.batch_size for training in trainings)
         means = {name: float(np.mean([each[name] for each in figures])) for name in figures[0]}
         curve.append({"steps": steps, **means, "validation_success": np.nan})

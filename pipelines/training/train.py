@@ -15,7 +15,7 @@ from envs.episodes.sensors import has_lengths
 from envs.robots.robot import Robot
 from envs.task import Task
 from pipelines.body import Body
-from pipelines.evaluate import evaluate
+from pipelines.evaluate import validation_check
 from pipelines.seeding import Stream, seeded_torch
 from pipelines.training.imitation import imitate
 from pipelines.training.optimise import resume, updates
@@ -26,7 +26,7 @@ from pipelines.training.settings import (
     TrainSettings,
 )
 from pipelines.training.trained import Checkpoints, Trained
-from rllib_models.policy.policy import Policy, new_task_module
+from rllib_models.policy.policy import Policy, QuickAct, new_task_module
 from rllib_models.policy.task_module import DelayMode, TaskModule
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import PpoSettings
@@ -82,10 +82,10 @@ def _warm_start(
     ppo = settings.ppo.model_copy(update={"batch_size": each_round})
     episodes = training_episodes(task, robot, ppo, task.steps, settings.driver)
     stream = (seed, Stream.TRAINING, 0, 1)
+    check = _check(policy, episodes, longest_delay, settings.validation_episodes, seed)
     for figures in imitate(policy, episodes, longest_delay, ppo.gamma, imitation, stream):
         steps = progress.steps + episodes.environment.count * task.steps
-        success = _validate(policy, episodes, longest_delay, settings.validation_episodes, seed)
-        progress.curve.append({"steps": steps, **figures, "validation_success": success})
+        progress.curve.append({"steps": steps, **figures, "validation_success": check()})
         progress.snapshots[steps] = _actor_weights(policy.task_module)
     return progress
 
@@ -146,12 +146,12 @@ def training_episodes(
     )
 
 
-def _validate(policy: Policy, like: Delayed, longest_delay: int, episodes: int, seed: int) -> float:
-    """The success rate on validation episodes of that task and robot, with an ideal driver."""
+def _check(
+    policy: Policy, like: Delayed, longest_delay: int, episodes: int, seed: int
+) -> Callable[[], float]:
+    """A check on validation episodes of that task and robot, with an ideal driver."""
     task, robot = type(like.environment.task), like.environment.robot
-    delays = range(longest_delay + 1)
-    played = evaluate(policy.act, task, robot, delays, episodes, seed, stream=Stream.VALIDATION)
-    return float(played["success"].mean())
+    return validation_check(QuickAct(policy), task, robot, range(longest_delay + 1), episodes, seed)
 
 
 def _optimise(
@@ -163,10 +163,8 @@ def _optimise(
     checked = np.ceil(np.linspace(0, budget, checks.validations + 1)[1:])
     # Once a check has passed every rate that is asked about, only the last one tells anything new.
     enough = max(checks.ending[0] or 0, *MILESTONES.values())
-
-    def validate() -> float:
-        policy, delay, count = training.policy, training.longest_delay, checks.validation_episodes
-        return _validate(policy, training.episodes, delay, count, training.seed[0])
+    policy, delay, count = training.policy, training.longest_delay, checks.validation_episodes
+    validate = _check(policy, training.episodes, delay, count, training.seed[0])
 
     def bring_end_forward() -> None:
         goal, more = checks.ending

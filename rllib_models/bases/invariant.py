@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from envs.robots.robot import Robot
+from rllib_models.adam import Adam
 from rllib_models.bases.interface import JointBases
 from rllib_models.networks import NearlyLinear
 
@@ -43,19 +44,15 @@ def fit_features(
 ) -> None:
     """Minimise equation 3.7 on states paired by row. Unless `founding`, the first is frozen."""
     inputs = [robot.normalise(part) for robot, part in zip(bases, states, strict=True)]
-    parameters = [p for robot in bases for p in robot.parameters() if p.requires_grad]
-    optimizer = torch.optim.Adam(parameters, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, steps + 10)
-    for _ in range(steps):
+    optimizer = Adam(p for robot in bases for p in robot.parameters())
+    for step in range(steps):
         rows = torch.randint(len(inputs[0]), (_BATCH_SIZE,))
         features, loss = [], torch.zeros(())
         for robot, batch in zip(bases, (part[rows] for part in inputs), strict=True):
             features.append(robot.encoder(batch + _INPUT_NOISE * torch.randn_like(batch)))
             loss = loss + mse_loss(robot.decoder(features[-1]), batch)
-        optimizer.zero_grad()
-        (loss + mse_loss(features[0], features[1])).backward()
-        optimizer.step()
-        schedule.step()
+        rate = _LEARNING_RATE * optimizer.one_cycle(step, steps + 10, 0.3)
+        optimizer.descend(loss + mse_loss(features[0], features[1]), rate)
     with torch.no_grad():
         if founding:
             some = inputs[0][:: len(inputs[0]) // 4096 + 1]

@@ -126,7 +126,7 @@ class TangentVae(Vae):
         self, network: nn.Module, x: Tensor, rate: Tensor, seconds: float
     ) -> list[Tensor]:
         """The network's output at `x`, and its mean rate of change as `x` moves at `rate`."""
-        now, later = network(torch.stack([x, x + seconds * rate]))
+        now, later = network(torch.stack([x, x + seconds * rate])).unbind()
         return [now, (later - now) / seconds]
 
     @property

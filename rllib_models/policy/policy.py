@@ -1,6 +1,6 @@
 """A policy: output base ∘ task module ∘ input base. To transfer is to change the bases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -16,12 +16,15 @@ from envs.workspace import CONTROL_PERIOD
 from rllib_models.bases.interface import Bases
 from rllib_models.policy.task_module import DelayMode, ModuleShape, TaskModule
 from rllib_models.settings import ModuleSettings
+from rllib_models.tracing import traced
 
 #: How far the commands in flight move the shared state is squashed at these scales.
 _TRAVEL_SCALES = (0.15, 2.0)
 #: While exploring, no approach slows the tool below this, in m/s. An action that has no effect
 #: teaches nothing, and is free to drift.
 _EXPLORING_SPEED = 0.08
+#: Tracing takes about as long as it saves in this many steps.
+_ACTS_UNTRACED = 90
 
 
 def as_tensors(observation: Observation) -> list[Tensor]:
@@ -31,14 +34,23 @@ def as_tensors(observation: Observation) -> list[Tensor]:
 class Policy(nn.Module):
     """Maps the fields of an `Observation`, in order, to joint velocities and switches."""
 
-    limits: Tensor
+    speeds: Tensor
+    #: Each (2, 1, joints), with a row for going down and a row for going up: the joints' limits
+    #: over the control period, and the least and the most that a bound on the velocity can be.
+    ends: Tensor
+    least: Tensor
+    most: Tensor
 
     def __init__(self, bases: Bases, task_module: TaskModule, arm: Arm) -> None:
         super().__init__()
         self.bases = bases
         self.task_module = task_module
-        limits = [(*joint.range, joint.speed) for joint in arm.joints]
-        self.register_buffer("limits", torch.tensor(limits).T.contiguous())
+        ends = torch.tensor([joint.range for joint in arm.joints]).T[:, None] / CONTROL_PERIOD
+        speeds, down = torch.tensor([joint.speed for joint in arm.joints]), torch.eye(2)[0]
+        self.register_buffer("speeds", speeds)
+        self.register_buffer("ends", ends.contiguous())
+        self.register_buffer("least", -down[:, None, None] * speeds)
+        self.register_buffer("most", self.least + speeds)
 
     def forward(self, *observation: Tensor) -> Tensor:
         features = module_features(self.task_module.shape, self.bases, observation)
@@ -57,17 +69,30 @@ class Policy(nn.Module):
             least_limit = _EXPLORING_SPEED if exploring else 0.0
             velocity = velocity * self.task_module.speed_share(action, task, least_limit)
         # Slowing all joints together keeps the tool's direction; clipping each would bend it.
-        lower, upper, speed = self.limits.unbind()
-        velocity = velocity / (velocity.abs() / speed).amax(dim=1, keepdim=True).clamp(min=1)
-        slowest = torch.maximum(-speed, ((lower - position) / CONTROL_PERIOD).clamp(max=0))
-        fastest = torch.minimum(speed, ((upper - position) / CONTROL_PERIOD).clamp(min=0))
-        velocity = torch.minimum(torch.maximum(velocity, slowest), fastest)
-        return torch.cat([velocity, action[:, shape.commands :]], dim=1)
+        velocity = velocity / (velocity.abs() / self.speeds).amax(dim=1, keepdim=True).clamp(min=1)
+        to_ends = torch.sub(self.ends, position, alpha=1 / CONTROL_PERIOD)
+        velocity = velocity.clamp(*to_ends.clamp(self.least, self.most).unbind())
+        return torch.cat([velocity, action[:, shape.commands :]], 1) if shape.switches else velocity
 
     @torch.inference_mode()
     def act(self, observation: Observation) -> np.ndarray:
         """The deterministic action, from the mean latent."""
         return self(*as_tensors(observation)).numpy()
+
+
+class QuickAct:
+    """`policy.act` for playing many steps. Once that pays, the policy is traced."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._calls = policy, 0
+        self._forward: Callable[..., Tensor] = policy.forward
+
+    @torch.inference_mode()
+    def __call__(self, observation: Observation) -> np.ndarray:
+        tensors, self._calls = as_tensors(observation), self._calls + 1
+        if self._calls == _ACTS_UNTRACED and self._policy.bases.exportable:
+            self._forward = traced(self._policy, tensors)
+        return self._forward(*tensors).numpy()
 
 
 def task_features(shape: ModuleShape, task: Tensor) -> Tensor:
@@ -94,7 +119,7 @@ def module_features(
         positions = torch.stack([position, position + travel, position + mean_travel])
         velocities = torch.stack([still, last_command, still])
         states = bases.input_base(positions.flatten(0, 1), velocities.flatten(0, 1))
-        then, now, between = states.reshape(3, -1, states.shape[1])
+        then, now, between = states.reshape(3, -1, states.shape[1]).unbind()
         features += [torch.tanh((now - then) / scale) for scale in _TRAVEL_SCALES]
         features.append(between - then)
     return torch.cat(features, dim=1)

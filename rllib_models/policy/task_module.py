@@ -46,6 +46,7 @@ class TaskModule(ActorCritic):
 
     command_centre: Tensor
     command_scale: Tensor
+    tip_velocities: Tensor
 
     def __init__(self, shape: ModuleShape) -> None:
         settings, actions = shape.settings, shape.commands + shape.switches
@@ -57,6 +58,7 @@ class TaskModule(ActorCritic):
         self.privileged_moments = RunningMoments(shape.privileged)
         self.register_buffer("command_centre", torch.zeros(shape.commands))
         self.register_buffer("command_scale", torch.ones(shape.commands))
+        self.register_buffer("tip_velocities", torch.tensor(shape.tip_velocities), persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
         """The mean action."""
@@ -80,7 +82,7 @@ class TaskModule(ActorCritic):
 
     def command(self, action: Tensor) -> Tensor:
         """What an action asks of the output base."""
-        return self.command_centre + self.command_scale * self._bounded(action)
+        return torch.addcmul(self.command_centre, self.command_scale, self._bounded(action))
 
     def speed_share(self, action: Tensor, task: Tensor, least_limit: float) -> Tensor:
         """How much of an action's speed the task's approaches allow: (episodes, 1), 0 to 1.
@@ -88,7 +90,7 @@ class TaskModule(ActorCritic):
         No limit counts as lower than `least_limit`, in m/s.
         """
         parts = named_parts(task, self.shape.layout)
-        velocity = self._bounded(action) @ torch.tensor(self.shape.tip_velocities)
+        velocity = self._bounded(action) @ self.tip_velocities
         shares = []
         for moving, goal, stop, rate, from_above, unless, arrival in self.shape.approaches:
             offset = parts[moving] - parts[goal]
@@ -105,7 +107,8 @@ class TaskModule(ActorCritic):
 
     def _bounded(self, action: Tensor) -> Tensor:
         limit = self.shape.settings.action_limit
-        return action[:, : self.shape.commands].clamp(-limit, limit)
+        commands = action[:, : self.shape.commands] if self.shape.switches else action
+        return commands.clamp(-limit, limit)
 
     def hidden_layers(self) -> list[nn.Linear]:
         """The layers whose shape depends on neither the robot nor the task."""

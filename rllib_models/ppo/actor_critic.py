@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from rllib_models.networks import RunningMoments, linear_layers, perceptron
 
-Array = TypeVar("Array", Tensor, np.ndarray)
+#: Of the squared value error in PPO's loss.
+VALUE_WEIGHT = 0.5
 
 
 class Minibatch(NamedTuple):
@@ -34,13 +34,9 @@ class Inputs(NamedTuple):
 
 
 def log_probability(action: Tensor, mean: Tensor, log_std: Tensor) -> Tensor:
-    return log_density(((action - mean) * torch.exp(-log_std)).square(), log_std)
-
-
-def log_density(squared_deviations: Array, log_std: Array) -> Array:
-    """Of a diagonal Gaussian, from (..., actions) squared distances in standard deviations."""
+    """Under a diagonal Gaussian."""
     constant = log_std.sum() + 0.5 * math.log(2 * math.pi) * len(log_std)
-    return -0.5 * squared_deviations.sum(-1) - constant
+    return -0.5 * ((action - mean) * torch.exp(-log_std)).square().sum(-1) - constant
 
 
 class ActorCritic(nn.Module):

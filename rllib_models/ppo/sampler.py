@@ -1,7 +1,11 @@
 """Collects a task module's training data: every episode of a batch at once, start to end."""
 
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from envs.episodes.delay import Delayed
 from rllib_models.policy.policy import Policy, as_tensors, module_features, task_features
@@ -9,6 +13,21 @@ from rllib_models.policy.task_module import TaskModule
 from rllib_models.ppo.actor_critic import log_probability
 from rllib_models.ppo.training import Rollout, Training, advantages, minibatch_of
 from rllib_models.settings import PpoSettings
+from rllib_models.tracing import traced
+
+
+class _Exploring(nn.Module):
+    """One control step of a policy that explores: its features, action and the robot's action."""
+
+    def __init__(self, policy: Policy, latent_noise: torch.Generator | None) -> None:
+        super().__init__()
+        self.policy, self._latent_noise = policy, latent_noise
+
+    def forward(self, exploration: Tensor, bias: Tensor, *seen: Tensor) -> tuple[Tensor, ...]:
+        policy, module = self.policy, self.policy.task_module
+        features = module_features(module.shape, policy.bases, seen, self._latent_noise) + bias
+        action = module(features) + exploration
+        return features, action, policy.robot_action(action, seen)
 
 
 class TaskTraining(Training):
@@ -43,6 +62,14 @@ class TaskTraining(Training):
         self._sample_latent = sample_latent
         self._state_bias = state_bias
 
+    @cached_property
+    def _explore(self) -> Callable[..., tuple[Tensor, ...]]:
+        step = _Exploring(self.policy, self.noise if self._sample_latent else None)
+        seen = as_tensors(self.episodes.reset(np.random.default_rng(0)))
+        sizes = len(self.module.log_std), self.module.shape.features
+        examples = [*(torch.zeros(len(seen[0]), size) for size in sizes), *seen]
+        return traced(step, examples) if self.policy.bases.exportable else step
+
     @torch.no_grad()
     def sample(self) -> Rollout:
         module, settings = self.module, self.settings
@@ -71,28 +98,24 @@ class TaskTraining(Training):
         return Rollout(minibatch_of(module, obs, actions, logp, advantage, values), figures)
 
     @torch.inference_mode()
-    def _play(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+    def _play(self) -> tuple[Tensor, ...]:
         """Features, privileged features, actions, their log-probabilities, and rewards, each
         (steps, episodes, ...).
         """
-        module, policy, episodes = self.module, self.policy, self.episodes
+        # Tracing plays a step, so it comes before the random numbers are seeded.
+        module, episodes, explore = self.module, self.episodes, self._explore
         steps, count = self._length, episodes.environment.count
         rng, noise = self.random_numbers()
-        latent_noise = noise if self._sample_latent else None
         observation = episodes.reset(rng, rng.integers(0, self.longest_delay + 1, count))
+        bias = torch.zeros(count, module.shape.features)
         if self._state_bias:
-            position, velocity, *_ = as_tensors(observation)
-            bias = policy.bases.input_base(position, velocity)
-            bias.normal_(std=self._state_bias, generator=noise)
+            bias[:, : module.shape.state].normal_(std=self._state_bias, generator=noise)
         shape, rows = (steps, count, len(module.log_std)), []
         explorations = module.log_std.exp() * torch.randn(shape, generator=noise)
         for exploration in explorations:
-            tensors, present = as_tensors(observation), torch.from_numpy(episodes.present.task)
-            features = module_features(module.shape, policy.bases, tensors, latent_noise)
-            if self._state_bias:
-                features[:, : bias.shape[1]] += bias
-            action = module(features) + exploration
-            observation, reward = episodes.step(policy.robot_action(action, tensors).numpy())
+            present = torch.from_numpy(episodes.present.task)
+            features, action, command = explore(exploration, bias, *as_tensors(observation))
+            observation, reward = episodes.step(command.numpy())
             rows.append((features, present, action, torch.from_numpy(reward)))
         features, present, actions, rewards = map(torch.stack, zip(*rows, strict=True))
         time_left = torch.linspace(1, 1 / steps, steps)[:, None, None].expand(steps, count, 1)

@@ -36,6 +36,7 @@ class Training(ABC):
         self.iteration = 0
         #: Where the learning rate reaches zero. It may be brought forward while the run goes on.
         self.iterations = max(1, settings.steps // batch_size)
+        self.noise = torch.Generator()
 
     @abstractmethod
     def sample(self) -> Rollout:
@@ -47,8 +48,9 @@ class Training(ABC):
         return True
 
     def random_numbers(self) -> tuple[np.random.Generator, torch.Generator]:
+        """This iteration's generator for NumPy, and `noise` seeded from it."""
         rng = np.random.default_rng([*self.seed, self.iteration])
-        return rng, torch.Generator().manual_seed(int(rng.integers(2**62)))
+        return rng, self.noise.manual_seed(int(rng.integers(2**62)))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Training":
         """RLlib copies its configuration freely, and all copies must mean this one run."""

@@ -14,9 +14,9 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 from ray.tune import Trainable
 
+from rllib_models.adam import Adam
 from rllib_models.networks import linear_layers
 from rllib_models.ppo.training import Rollout, Training
-from rllib_models.ppo.update import Adam
 from rllib_models.rllib.learner import ActorCriticRLModule, ArrayLearner
 
 

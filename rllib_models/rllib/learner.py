@@ -9,9 +9,10 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
+from rllib_models.adam import Adam
 from rllib_models.ppo.actor_critic import Minibatch
 from rllib_models.ppo.gradient import PpoGradient
-from rllib_models.ppo.update import Adam, update
+from rllib_models.ppo.update import update
 
 
 class ActorCriticRLModule(TorchRLModule, ValueFunctionAPI):
@@ -32,8 +33,9 @@ class ArrayLearner(PPOTorchLearner):
     """Hands RLlib's batch to `update`."""
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
-        self._gradient = PpoGradient(self.module[module_id].networks)
-        self.adam = Adam(self._gradient.weights)
+        networks = self.module[module_id].networks
+        self.adam = Adam(networks.parameters(), epsilon=1e-5)
+        self._gradient = PpoGradient(networks)
 
     def update(self, *, training_data: Any, **kwargs: Any) -> dict[str, Any]:
         columns = training_data.batch[DEFAULT_MODULE_ID]

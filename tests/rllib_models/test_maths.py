@@ -4,14 +4,15 @@ import torch
 from torch.distributions import Normal
 from torch.distributions import kl_divergence as torch_kl
 
+from rllib_models.adam import Adam
 from rllib_models.bases.losses import kl_divergence, paired_loss, soft_dtw_divergence
 from rllib_models.bases.vae import make_vae
 from rllib_models.identify.universal import UniversalPolicy, UniversalShape
 from rllib_models.networks import RunningMoments
 from rllib_models.ppo.actor_critic import ActorCritic, Minibatch, log_probability
 from rllib_models.ppo.gradient import PpoGradient
+from rllib_models.ppo.kernels import activate
 from rllib_models.ppo.training import advantages
-from rllib_models.ppo.update import Adam
 from rllib_models.settings import LossWeights, VaeSettings
 
 
@@ -45,24 +46,39 @@ def test_ppos_gradient_matches_autograd(make):
     gain = torch.min(ratio * batch.advantages, ratio.clamp(0.8, 1.2) * batch.advantages)
     errors = module.critic(inputs.critic)[:, 0] - batch.value_targets
     loss = (0.5 * errors**2 - gain - 0.01 * normal.entropy().sum(1)).mean() + (inputs.loss or 0)
-    gradient = PpoGradient(module)
-    expected = torch.autograd.grad(loss, gradient.parameters)
+    adam = Adam(module.parameters())
+    gradient, expected = PpoGradient(module), torch.autograd.grad(loss, adam.parameters)
     for _ in range(2):
-        gradient.fill(batch, clip=0.2, entropy=0.01)
+        gradient.fill([column.numpy() for column in batch], clip=0.2, entropy=0.01)
         torch.testing.assert_close(
-            torch.tensor(gradient.flat), torch.cat([part.flatten() for part in expected])
+            torch.tensor(adam.gradient), torch.cat([part.flatten() for part in expected])
         )
+        adam.step(0)
 
 
-def test_adam_matches_torchs():
+def test_the_compiled_silu_matches_torchs_however_large_its_input():
+    x = torch.cat([torch.linspace(-30, 30, 6001), torch.tensor([-1e30, -1e3, 1e3, 1e30])])
+    expected = torch.nn.functional.silu(x.requires_grad_())
+    values, slopes = x.detach()[None].clone(), torch.empty(1, len(x))
+    activate(values.numpy(), torch.zeros(len(x)).numpy(), slopes.numpy())
+    torch.testing.assert_close(values[0], expected.detach())
+    torch.testing.assert_close(slopes[0], torch.autograd.grad(expected.sum(), x)[0])
+
+
+@pytest.mark.parametrize("cycling", [False, True])
+def test_adam_matches_torchs(cycling):
     theirs = torch.nn.Parameter(torch.randn(50))
-    ours = theirs.detach().numpy().copy()
-    adam, reference = Adam(ours), torch.optim.Adam([theirs], 0.01, eps=1e-5)
-    for _ in range(30):
+    ours = torch.nn.Parameter(theirs.detach().clone())
+    adam, reference = Adam([ours], epsilon=1e-5), torch.optim.Adam([theirs], 0.01, eps=1e-5)
+    schedule = cycling and torch.optim.lr_scheduler.OneCycleLR(reference, 0.01, 31, pct_start=0.2)
+    for step in range(30):
         theirs.grad = torch.randn(50) * torch.logspace(-7, 1, 50)
         reference.step()
-        adam.step(theirs.grad.numpy(), 0.01)
-    torch.testing.assert_close(torch.tensor(ours), theirs.detach())
+        share = adam.one_cycle(step, 31, 0.2) if cycling else 1
+        adam.descend(ours @ theirs.grad, 0.01 * share)
+        if schedule:
+            schedule.step()
+    torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(adam.state, reference.state[theirs])
 
 

@@ -19,6 +19,7 @@ from pipelines.alignment.recording import Recording
 from pipelines.alignment.unpaired.pair import origin_of
 from pipelines.alignment.unpaired.settings import AdversarialSettings
 from pipelines.alignment.vae_pair import VaePair
+from rllib_models.adam import Adam
 from rllib_models.bases.losses import paired_loss
 from rllib_models.bases.vae import TangentVae, Vae, make_vae
 
@@ -143,20 +144,16 @@ class Game:
     def play(self, second: Vae, critics: Critics, steps: int, decay: bool) -> float:
         """Train both sides, and return the objective at the end."""
         settings = self.settings
-        optimizers = [
-            torch.optim.Adam(side.parameters(), settings.learning_rate, (0.5, 0.9), fused=True)
-            for side in (critics, second)
-        ]
+        optimizers = [Adam(side.parameters(), (0.5, 0.9)) for side in (critics, second)]
         losses = []
         for step in range(steps):
-            for optimizer in optimizers:
-                rate = settings.learning_rate * (1 - decay * step / steps)
-                optimizer.param_groups[0]["lr"] = rate
+            rate = settings.learning_rate * (1 - decay * step / steps)
             with torch.no_grad():
                 drawn = self.draw(second, settings.critic_steps * settings.batch_size)
             for real, fake in zip(*(x.split(settings.batch_size, 1) for x in drawn), strict=True):
-                _descend(optimizers[0], critics.loss(real, fake))
-            losses.append(_descend(optimizers[1], self.loss(second, critics)))
+                optimizers[0].descend(critics.loss(real, fake), rate)
+            optimizers[1].descend(loss := self.loss(second, critics), rate)
+            losses.append(loss.item())
         return float(np.mean(losses[-(steps // 4 + 1) :]))
 
 
@@ -210,10 +207,3 @@ def _transitions(vae: Vae, log: Recording) -> list[Tensor]:
     """Each normalised state that has a next one, and that next one."""
     now, after = ([states[part] for states in log.states] for part in (np.s_[:-1], np.s_[1:]))
     return [vae.normalise(torch.from_numpy(np.vstack(part))) for part in (now, after)]
-
-
-def _descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> float:
-    optimizer.zero_grad()
-    loss.backward(inputs=optimizer.param_groups[0]["params"])
-    optimizer.step()
-    return loss.item()
