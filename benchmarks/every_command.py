@@ -21,7 +21,7 @@ SIZES = {
     "small": {"preset": "smoke", "tasks": "--tasks ball-catch", "reaches": 100},
     "large": {"preset": "standard", "tasks": "", "reaches": 3000},
 }
-GRID = "full-grid --preset {preset} {tasks} --seed 10 --out run"
+GRID = "full-grid --preset {preset} {tasks} --out run"
 ONE = "full-grid --preset {preset} --seed 10 --robots panda,ur10 --sources panda --delays 0"
 ONE += " --delay-modes unaware --out other"
 CATCH = f"{ONE} --tasks ball-catch"

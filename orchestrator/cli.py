@@ -30,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(full_grid.full_grid)
+app.command(cls=full_grid.ListingBuiltIns)(full_grid.full_grid)
 app.command()(identify.identify)
 app.command()(results.status)
 app.command()(results.export)

@@ -30,8 +30,7 @@ def run_plan(plan: Plan, store: Store, address: str | None, command: list[str]) 
     else:
         from orchestrator.engine.cluster import connect
 
-        modules = {step.module for step in plan.steps.values()}
-        with connect(address, store, sorted(modules)) as scratch:
+        with connect(address, store) as scratch:
             make_latest(store, record)
             try:
                 _run_rounds(frontier, store, scratch)
@@ -75,6 +74,6 @@ def _run_rounds(frontier: Frontier, store: Store, scratch: Path) -> None:
         if round_number:
             frontier = Frontier(frontier.steps, store)
         with show_progress(frontier):
-            run_steps(frontier, store, scratch)
+            run_steps(frontier, store, scratch, meanwhile=["orchestrator.report.page"])
         if not any(outcome.damaged for outcome in frontier.outcomes.values()):
             return

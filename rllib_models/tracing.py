@@ -1,4 +1,4 @@
-"""Runs a small torch module with no Python between its operations, which halves its time."""
+"""Runs a small torch module with no Python between its operations, a third faster."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -6,6 +6,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+#: Tracing takes about as long as it saves in this many calls.
+CALLS_TO_PAY = 90
 
 
 def traced(module: nn.Module, examples: Sequence[Tensor]) -> Callable[..., Any]:

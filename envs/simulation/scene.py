@@ -86,6 +86,8 @@ def lean_model(robot: Robot, tool: str, scene: str, plain: bool = False) -> mujo
     """The links keep their inertia and lose the capsules that only show them, for speed."""
     spec = build_spec(robot, tool, scene)
     whole = spec.compile()
+    if plain and not robot.setup.true_size:
+        list_contact_pairs(spec, whole)
     for i in range(len(robot.arm.links)):
         link, weighed = spec.body(f"link{i}"), whole.body(f"link{i}")
         link.mass, link.inertia = weighed.mass[0], weighed.inertia
@@ -94,8 +96,6 @@ def lean_model(robot: Robot, tool: str, scene: str, plain: bool = False) -> mujo
         for capsule in link.geoms:
             if not capsule.contype:
                 spec.delete(capsule)
-    if plain and not robot.setup.true_size:
-        list_contact_pairs(spec)
     return spec.compile()
 
 

@@ -1,16 +1,27 @@
 """`orchestrate full-grid`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
-from envs.tasks import TASK_CLASSES
 from orchestrator.commands import studies
 from orchestrator.commands.studies import option
-from pipelines.aligners import ALIGNERS
-from pipelines.methods import METHODS
 
-_listed = ", ".join
+
+class ListingBuiltIns(TyperCommand):
+    """Loads the built-in names for the options' help only when that is shown."""
+
+    def format_help(self, *arguments: Any) -> None:
+        from envs.tasks import TASK_CLASSES
+        from pipelines.aligners import ALIGNERS
+        from pipelines.methods import METHODS
+
+        built_in = {"tasks": TASK_CLASSES, "methods": METHODS, "align": ALIGNERS}
+        for parameter in self.params:
+            if names := built_in.get(str(parameter.name)):
+                vars(parameter)["help"] = f"{', '.join(names)} or MODULE:CLASS."
+        super().format_help(*arguments)
 
 
 def full_grid(
@@ -22,12 +33,9 @@ def full_grid(
         str | None, option("thesis (arms scaled to one size), bench or desk (true size).", "thesis")
     ] = None,
     sources: Annotated[str | None, option("The robots to train on.", "all")] = None,
-    tasks: Annotated[
-        str | None,
-        option(f"{_listed(TASK_CLASSES)} or MODULE:CLASS.", "the set-up's own"),
-    ] = None,
-    methods: Annotated[str | None, option(f"{_listed(METHODS)} or MODULE:CLASS.", "latent")] = None,
-    align: Annotated[str | None, option(f"{_listed(ALIGNERS)} or MODULE:CLASS.", "time")] = None,
+    tasks: Annotated[str | None, option("", "the set-up's own")] = None,
+    methods: Annotated[str | None, option("", "latent")] = None,
+    align: Annotated[str | None, option("", "time")] = None,
     delays: Annotated[str | None, option("Seconds, in steps of 0.1 up to 1.", "per task")] = None,
     delay_modes: Annotated[
         str | None, option("unaware, aware, history.", "unaware,history")

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from envs.opengl import has_screen
 from orchestrator import commands
-from orchestrator.deploy.opengl import load_opengl
 from orchestrator.errors import BadInputError
 
 
@@ -34,6 +32,9 @@ def render(
     trust_code: commands.TrustCodeOption = False,
 ) -> None:
     """Film one episode on the source and on every target, side by side."""
+    from envs.opengl import has_screen
+    from orchestrator.deploy.opengl import load_opengl
+
     if not viewer and (output is None or output.suffix.lower() not in (".mp4", ".gif")):
         raise BadInputError(f"give --output FILE.mp4 or FILE.gif, or --viewer; not {output}")
     if viewer and not has_screen():

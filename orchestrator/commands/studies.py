@@ -1,5 +1,6 @@
 """What `full-grid` and `identify` share: their options, and carrying out a plan."""
 
+import contextlib
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -45,26 +46,29 @@ def carry_out(
     dry_run: bool,
     trust_code: bool = False,
 ) -> None:
-    from orchestrator.inputs.configuration import Request
-    from orchestrator.runs.planning import plan_grid
-    from orchestrator.store.steps import Store
-    from orchestrator.studies import STUDIES
+    from orchestrator.engine.cluster import head_start
 
-    request = Request(flags, config, assignments or (), sweeps or ())
-    plan = plan_grid(STUDIES[study], request, name, out, trust_code)
-    store = Store(out)
-    for note in plan.notes:
-        tell(note)
-    if dry_run:
-        from orchestrator.runs.dry_run import dry_run_text
+    with contextlib.nullcontext() if dry_run else head_start(address, out):
+        from orchestrator.inputs.configuration import Request
+        from orchestrator.runs.planning import plan_grid
+        from orchestrator.store.steps import Store
+        from orchestrator.studies import STUDIES
 
-        print(dry_run_text(plan, store), end="")
-        return
+        request = Request(flags, config, assignments or (), sweeps or ())
+        plan = plan_grid(STUDIES[study], request, name, out, trust_code)
+        store = Store(out)
+        for note in plan.notes:
+            tell(note)
+        if dry_run:
+            from orchestrator.runs.dry_run import dry_run_text
 
-    from orchestrator.execution import run_plan
-    from orchestrator.runs.status import failure_text, status_of
+            print(dry_run_text(plan, store), end="")
+            return
 
-    run = run_plan(plan, store, address, ["orchestrate", *sys.argv[1:]])
+        from orchestrator.execution import run_plan
+        from orchestrator.runs.status import failure_text, status_of
+
+        run = run_plan(plan, store, address, ["orchestrate", *sys.argv[1:]])
     print(run.terminal_text(), end="", flush=True)
     tell(
         f"The results are in {out.rstrip('/')}/results.parquet, with report.html beside it;"

@@ -1,18 +1,24 @@
 """Finds the Ray to run on: a given cluster, the one that this machine heads, or an embedded one."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import socket
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unittest import mock
 
 from orchestrator.errors import BadInputError
-from orchestrator.store.steps import Store
-from rllib_models.rllib.embedded_ray import connected, embedded_ray
-from rllib_models.rllib.signals import terminating_as_ctrl_c
+from rllib_models.rllib.embedded_ray import Groundwork, connected, embedded_ray
+from rllib_models.rllib.signals import terminating_as_ctrl_c, uninterrupted
+
+if TYPE_CHECKING:
+    from orchestrator.store.steps import Store
 
 #: Workers inherit these from an embedded Ray.
 _VARIABLES = {
@@ -27,15 +33,31 @@ _WORKER_MODULES = (
     "pipelines.alignment.align",
     "pipelines.training.train",
     "rllib_models.rllib.algorithm",
+    "tensorboardX",
 )
+_early: ContextVar[Groundwork | None] = ContextVar("early", default=None)
 
 
 @contextlib.contextmanager
-def connect(address: str | None, store: Store, modules: Iterable[str] = ()) -> Iterator[Path]:
-    """Be connected to Ray for the length of the block, and yield a scratch folder.
-
-    `modules` are those of the steps' stages.
+def head_start(address: str | None, out: str | Path) -> Iterator[None]:
+    """For a block that plans a grid and runs it. A new local run is sure to need workers, so their
+    imports begin at once.
     """
+    elsewhere = (address or os.environ.get("RAY_ADDRESS") or "local") != "local"
+    with contextlib.ExitStack() as stack:
+        if not (elsewhere or "://" in str(out) or os.path.lexists(out)):
+            stack.callback(_early.reset, _early.set(_groundwork(stack)))
+        yield
+
+
+def _groundwork(stack: contextlib.ExitStack) -> Groundwork:
+    with uninterrupted():
+        return stack.enter_context(Groundwork(_WORKER_MODULES, _VARIABLES))
+
+
+@contextlib.contextmanager
+def connect(address: str | None, store: Store) -> Iterator[Path]:
+    """Be connected to Ray for the length of the block, and yield a scratch folder."""
     with contextlib.ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, _VARIABLES))
         stack.enter_context(terminating_as_ctrl_c())
@@ -47,7 +69,9 @@ def connect(address: str | None, store: Store, modules: Iterable[str] = ()) -> I
 
         address = address or os.environ.get("RAY_ADDRESS") or _headed_cluster()
         if not ray.is_initialized() and address in (None, "local"):
-            scratch = stack.enter_context(embedded_ray(preloaded=[*_WORKER_MODULES, *modules]))
+            scratch = stack.enter_context(
+                embedded_ray(groundwork=_early.get() or _groundwork(stack))
+            )
         else:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             if not ray.is_initialized():

@@ -61,6 +61,13 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
                 yield from _statements(child)
 
 
+@lru_cache(maxsize=4096)
+def _possible_files(root: Path, name: str) -> list[tuple[Path, str]]:
+    """Where the module `name` may be, each with the package that it would then be in."""
+    path = root.joinpath(*name.split("."))
+    return [(path.with_suffix(".py"), name.rpartition(".")[0]), (path / "__init__.py", name)]
+
+
 def module_digests(names: Iterable[str]) -> dict[str, str]:
     """The digest of each of our modules among `names`, and of each that those import."""
     digests: dict[str, str] = {}
@@ -69,11 +76,7 @@ def module_digests(names: Iterable[str]) -> dict[str, str]:
         seen.add(name := waiting.pop())
         if name.partition(".")[0] not in OUR_PACKAGES or name.startswith(_PLUMBING):
             continue
-        path = ROOT.joinpath(*name.split("."))
-        for file, package in (
-            (path.with_suffix(".py"), name.rpartition(".")[0]),
-            (path / "__init__.py", name),
-        ):
+        for file, package in _possible_files(ROOT, name):
             if file.is_file():
                 source = read_source(file.read_text(encoding="utf-8"), package)
                 digests[name] = source.digest

@@ -1,7 +1,9 @@
 """Runs a plan on Ray: each step starts as soon as its own inputs exist and a core is free."""
 
+import importlib
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,8 +21,12 @@ _POLL = 0.05
 _MOST_THREADS = 4
 
 
-def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
-    """Tune needs the main thread, so the tasks are driven from another."""
+def run_steps(
+    frontier: Frontier, store: Store, scratch: Path, meanwhile: Sequence[str] = ()
+) -> None:
+    """Tune needs the main thread, so the tasks are driven from another. While the first run, the
+    main thread imports Tune and the modules `meanwhile`.
+    """
     stop = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         tasks = pool.submit(_run_tasks, frontier, store, stop)
@@ -30,9 +36,10 @@ def run_steps(frontier: Frontier, store: Store, scratch: Path) -> None:
                 tasks.result()
 
         try:
-            # Only now, so that the first tasks run while Tune is imported.
             from orchestrator.engine.trials import run_trials
 
+            for module in meanwhile:
+                importlib.import_module(module)
             while frontier.trials_to_come:
                 if frontier.trials_ready:
                     run_trials(frontier, store, scratch, check)

@@ -36,10 +36,6 @@ class Step:
     #: For people: the swept values of the first point that needs it.
     point: str = ""
 
-    @property
-    def module(self) -> str:
-        return self.definition.partition(":")[0]
-
     @cached_property
     def key(self) -> str:
         return f"{self.stage}-{json_digest([self.code, self.settings, self.inputs])[:20]}"

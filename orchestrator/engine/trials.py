@@ -15,6 +15,7 @@ from ray.air.execution._internal.actor_manager import RayActorManager
 from ray.exceptions import OutOfMemoryError, RayActorError
 from ray.tune.execution import class_cache
 from ray.tune.experiment import Trial
+from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from orchestrator.engine.frontier import Frontier
@@ -56,6 +57,16 @@ def _trainable(store: Store) -> type:
             return True
 
     return Transfer
+
+
+class _NewestFirst(FIFOScheduler):
+    """An actor that comes free takes the newest trial. If it took the oldest, Tune would kill the
+    actor that is starting for that one, and short trials would never get a second.
+    """
+
+    def choose_trial_to_run(self, tune_controller: Any) -> Trial | None:
+        trials = reversed(tune_controller.get_trials())
+        return next((trial for trial in trials if trial.status == Trial.PENDING), None)
 
 
 class _ReadySteps(Searcher):
@@ -124,6 +135,7 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
             _trainable(store),
             tune_config=tune.TuneConfig(
                 search_alg=searcher,
+                scheduler=_NewestFirst(),
                 num_samples=-1,
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,

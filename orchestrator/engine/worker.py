@@ -54,7 +54,7 @@ def perform(store: Store, job: str, threads: int = 1) -> Outcome:
 def _perform(store: Store, job: str) -> Manifest:
     started, cpu_started = time.monotonic(), time.process_time()
     step = Step(**json.loads(job))
-    check_code([step.module], step.code)
+    check_code([step.definition.partition(":")[0]], step.code)
     if not store.storage.remote and not store.storage.files("grids"):
         raise StoreError(f"this node cannot see {store.storage.root}; use --out s3://bucket/prefix")
     context = StepContext(store, step.inputs)

@@ -16,7 +16,9 @@ from pipelines.methods import Method
 from pipelines.settings import EvaluationSettings
 
 #: Rough seconds of one core for a control step.
-_TRAINING_COST, _PLAYING_COST = 1.2e-4, 6e-5
+_TRAINING_COST, _PLAYING_COST = 7e-5, 4e-5
+#: A guess at the steps until a module settles.
+_SETTLING = 120_000
 
 
 class OtherPair(NamedTuple):
@@ -41,7 +43,7 @@ class ModulePlan:
     ) -> None:
         self._plan, self._experiment = plan, experiment
         self._task, self._method, self._mode, self._seed = task, variant.method, delay_mode, seed
-        self._train = experiment.train.for_task(task.loaded)
+        self._train = experiment.train.for_task(task.loaded, delayed=delay_mode != "unaware")
         self._label = f"{task.name}, {variant}, {delay_mode}, seed {seed}:"
         self._axes = {
             "task": task.name,
@@ -189,7 +191,9 @@ class ModulePlan:
         settings = training.Training(
             **self._on(body), delay_mode=self._mode, longest_delay=longest, train=train
         )
-        steps = min(train.ppo.steps, 2 * train.settling_steps if train.settled_at else math.inf)
+        steps = min(
+            train.ppo.steps, _SETTLING + train.settling_steps if train.settled_at else math.inf
+        )
         return self._add(training.train, settings, body, {}, source, steps * _TRAINING_COST)
 
     def _finetuning(

@@ -1,7 +1,7 @@
 """Settings of training and fine-tuning. The defaults are the `standard` preset."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
@@ -15,8 +15,8 @@ MILESTONES = {"steps_to_95": 0.95, "steps_to_98": 0.98}
 
 class PrecisionSettings(Data):
     episode_steps: int = Field(40, ge=1, description="on the gutter, training episodes end here")
-    share: float = Field(0.5, gt=0, le=1, description="there, how much of `ppo.steps` is used")
-    effort: float = Field(0.1, ge=0, description="there, the least `ppo.effort`")
+    share: float = Field(0.6, gt=0, le=1, description="there, how much of `ppo.steps` is used")
+    effort: float = Field(0.15, ge=0, description="there, the least `ppo.effort`")
     state_bias: float = Field(
         0.05,
         ge=0,
@@ -62,7 +62,10 @@ class TrainSettings(Data):
     settled_at: Annotated[float, Field(gt=0, le=1)] | None = Field(
         0.98, description="validation success that brings the end forward; null uses every step"
     )
-    settling_steps: int = Field(60_000, ge=0, description="then it ends this many steps later")
+    settling_steps: int = Field(120_000, ge=0, description="then it ends this many steps later")
+    undelayed_share: float = Field(
+        0.5, gt=0, le=1, description="of those steps, or the gutter's, if it trains with no delay"
+    )
 
     @property
     def ending(self) -> tuple[float | None, int]:
@@ -82,17 +85,23 @@ class TrainSettings(Data):
         ppo = self.ppo.model_copy(update=changes)
         return self.model_copy(update={"ppo": ppo, "validations": validations})
 
-    def for_task(self, task: type[Task]) -> Self:
-        """As they apply to `task`. A precise task uses its whole share of the steps, since its
-        error falls long after success has settled. For any other, `precision` changes nothing.
+    def for_task(self, task: type[Task], delayed: bool) -> Self:
+        """As they apply to `task`, trained with or without delays. A precise task uses its whole
+        share of the steps, since its error falls long after success has settled. For any other,
+        `precision` changes nothing. To apply this twice is to apply it once.
         """
+        share = 1.0 if delayed else self.undelayed_share
+        changes: dict[str, Any] = {
+            "undelayed_share": 1.0,
+            "settling_steps": round(share * self.settling_steps),
+        }
         if not task.precise:
             neutral = PrecisionSettings(episode_steps=task.steps, share=1, effort=0, state_bias=0)
-            return self.model_copy(update={"precision": neutral})
+            return self.model_copy(update=changes | {"precision": neutral})
         length = min(task.steps, self.precision.episode_steps)
-        share, effort = self.precision.share, max(self.ppo.effort, self.precision.effort)
-        steps, checks = math.ceil(share * self.ppo.steps), math.ceil(share * self.validations)
-        changes = {
+        share, effort = share * self.precision.share, max(self.ppo.effort, self.precision.effort)
+        steps, checks = max(1, round(share * self.ppo.steps)), math.ceil(share * self.validations)
+        changes |= {
             "precision": self.precision.model_copy(update={"episode_steps": length, "share": 1.0}),
             "ppo": self.ppo.model_copy(update={"steps": steps, "effort": effort}),
         }

@@ -105,7 +105,7 @@ def _training(
 ) -> TaskTraining:
     world = lesson.others[number]
     settings, body = (
-        lesson.settings.for_task(world.task),
+        lesson.settings.for_task(world.task, world.longest_delay > 0),
         Body(world.robot, JointBases(world.robot)),
     )
     ppo, length = settings.ppo.model_copy(update={"steps": steps}), settings.precision.episode_steps

@@ -43,7 +43,7 @@ def train(
 ) -> Trained[TaskModule]:
     """Train a new module on `source`, with delays from 0 to `longest_delay` steps."""
     task = task.in_setup(source.robot.setup)
-    settings = settings.for_task(task)
+    settings = settings.for_task(task, longest_delay > 0)
     length = settings.precision.episode_steps
     with seeded_torch(seed, Stream.WEIGHTS):
         task, robot, driver = task.for_training(), source.robot, settings.driver

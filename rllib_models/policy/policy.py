@@ -16,15 +16,13 @@ from envs.workspace import CONTROL_PERIOD
 from rllib_models.bases.interface import Bases
 from rllib_models.policy.task_module import DelayMode, ModuleShape, TaskModule
 from rllib_models.settings import ModuleSettings
-from rllib_models.tracing import traced
+from rllib_models.tracing import CALLS_TO_PAY, traced
 
 #: How far the commands in flight move the shared state is squashed at these scales.
 _TRAVEL_SCALES = (0.15, 2.0)
 #: While exploring, no approach slows the tool below this, in m/s. An action that has no effect
 #: teaches nothing, and is free to drift.
 _EXPLORING_SPEED = 0.08
-#: Tracing takes about as long as it saves in this many steps.
-_ACTS_UNTRACED = 90
 
 
 def as_tensors(observation: Observation) -> list[Tensor]:
@@ -90,7 +88,7 @@ class QuickAct:
     @torch.inference_mode()
     def __call__(self, observation: Observation) -> np.ndarray:
         tensors, self._calls = as_tensors(observation), self._calls + 1
-        if self._calls == _ACTS_UNTRACED and self._policy.bases.exportable:
+        if self._calls == CALLS_TO_PAY and self._policy.bases.exportable:
             self._forward = traced(self._policy, tensors)
         return self._forward(*tensors).numpy()
 

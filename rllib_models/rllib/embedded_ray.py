@@ -12,7 +12,7 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -33,27 +33,37 @@ _VARIABLES = {
 }
 
 
-@contextlib.contextmanager
-def embedded_ray(cpus: int | None = None, preloaded: Sequence[str] = ()) -> Iterator[Path]:
-    """Run Ray for the length of the block, and yield a scratch folder that ends with it.
-
-    On Linux, the `preloaded` modules are imported once for all workers, while Ray starts.
+class Groundwork(contextlib.ExitStack):
+    """A scratch folder for Ray, and on Linux a process that imports the `preloaded` modules once
+    for all its workers, under those environment `variables`. Both last until this is closed.
     """
-    parent = tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER else "/tmp"
+
+    def __init__(self, preloaded: Sequence[str] = (), variables: Mapping[str, str] = {}) -> None:
+        super().__init__()
+        short = len(tempfile.gettempdir()) <= _LONGEST_TEMP_FOLDER
+        self.scratch = Path(tempfile.mkdtemp(prefix="ray", dir=None if short else "/tmp"))
+        self.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+        self.forking = bool(preloaded) and sys.platform == "linux"
+        if self.forking:
+            variables = {**_VARIABLES, **variables}
+            self.enter_context(fork_server.fork_server(self.scratch, preloaded, variables))
+
+
+@contextlib.contextmanager
+def embedded_ray(cpus: int | None = None, groundwork: Groundwork | None = None) -> Iterator[Path]:
+    """Run Ray for the length of the block, and yield a scratch folder that ends with it."""
     stack = contextlib.ExitStack()
     try:
         # Ray cannot stop the processes of a start or a shutdown that was broken off.
         with uninterrupted():
             # Without a token of its own, Ray would write one into the home folder.
             token = {"RAY_AUTH_TOKEN": secrets.token_hex()}
+            groundwork = stack.enter_context(groundwork or Groundwork())
             stack.enter_context(mock.patch.dict(os.environ, _VARIABLES | token))
-            scratch = Path(tempfile.mkdtemp(prefix="ray", dir=parent))
-            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+            scratch = groundwork.scratch
             # Torch makes this folder on its first optimiser, though nothing here is compiled.
             os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(scratch / "torch"))
-            if forking := bool(preloaded) and sys.platform == "linux":
-                stack.enter_context(fork_server.fork_server(scratch, preloaded))
-            _start(stack, scratch, cpus, forking)
+            _start(stack, scratch, cpus, groundwork.forking)
         yield scratch
     finally:
         with uninterrupted():

@@ -15,7 +15,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 _ADDRESS = "ORCHESTRATE_FORK_SERVER"
@@ -24,8 +24,12 @@ _SERVE = "from rllib_models.rllib.fork_server import serve; serve()"
 
 
 @contextlib.contextmanager
-def fork_server(scratch: Path, modules: Sequence[str]) -> Iterator[None]:
-    """For the length of the block, a Ray that starts has workers with `modules` imported."""
+def fork_server(
+    scratch: Path, modules: Sequence[str], variables: Mapping[str, str]
+) -> Iterator[None]:
+    """For the length of the block, a Ray that starts has workers with `modules` imported, under
+    those environment `variables`.
+    """
     from unittest import mock
 
     address = str(scratch / "forks")
@@ -38,11 +42,18 @@ def fork_server(scratch: Path, modules: Sequence[str]) -> Iterator[None]:
             stderr=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],
             cwd=scratch,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search_path))},
+            env={
+                **os.environ,
+                **variables,
+                "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
+            },
             process_group=0,
         )
     with server, mock.patch.dict(os.environ, {_ADDRESS: address}):
-        yield
+        try:
+            yield
+        finally:
+            server.terminate()
 
 
 def serve() -> None:
@@ -54,6 +65,8 @@ def serve() -> None:
         for module in sys.argv[2:]:
             importlib.import_module(module)
         gc.freeze()
+    # Until now there was nothing to clean up, and a driver that had no work ended this at once.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     forks: set[int] = set()
     while sys.stdin not in (ready := select.select([listener, sys.stdin], [], [], _POLL)[0]):
         forks = {fork for fork in forks if not os.waitpid(fork, os.WNOHANG)[0]}
@@ -73,6 +86,7 @@ def _become_worker(request: socket.socket) -> None:
     try:
         # Ray may signal a worker's whole group.
         os.setpgid(0, 0)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         sys.argv, variables = json.loads(request.makefile().readline())
         os.environ.clear()
         os.environ.update(variables)

@@ -97,3 +97,18 @@ def test_a_naive_transfer_keeps_frozen_hidden_layers(robots):
     assert not torch.equal(tuned.actor[0].weight, student.actor[0].weight)
     for mine, theirs in zip(tuned.hidden_layers(), teacher.hidden_layers(), strict=True):
         assert torch.equal(mine.weight, theirs.weight)
+
+
+@pytest.mark.parametrize(
+    ("task", "delayed", "steps", "settling"),
+    [
+        (PEG, True, 600_000, 120_000),
+        (PEG, False, 600_000, 60_000),
+        (TASKS["gutter"], True, 360_000, 120_000),
+        (TASKS["gutter"], False, 180_000, 60_000),
+    ],
+)
+def test_shares_of_the_budget_are_taken_once(task, delayed, steps, settling):
+    settings = TrainSettings().for_task(task, delayed)
+    assert (settings.ppo.steps, settings.settling_steps) == (steps, settling)
+    assert settings.for_task(task, delayed) == settings

@@ -19,7 +19,7 @@ def test_only_the_cores_that_this_process_may_use_are_counted():
 
 FORKING = """
 import os, sys, psutil, ray
-from rllib_models.rllib.embedded_ray import embedded_ray
+from rllib_models.rllib.embedded_ray import Groundwork, embedded_ray
 
 @ray.remote(num_cpus=0)
 class Worker:
@@ -30,7 +30,7 @@ def facts(**options):
     actor = Worker.options(**options).remote()
     return actor, *ray.get(actor.facts.remote())
 
-with embedded_ray(1, ["tabnanny"]):
+with embedded_ray(1, Groundwork(["tabnanny"])):
     actor, preloaded, _, pid = facts()
     assert preloaded
     fork, server = psutil.Process(pid), psutil.Process(pid).parent()

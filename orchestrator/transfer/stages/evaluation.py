@@ -30,10 +30,11 @@ class Evaluation(OnRobot):
 @stage("evaluate", trial=True)
 def evaluate(settings: Evaluation, context: StepContext) -> Output:
     from pipelines.evaluate import evaluate
+    from rllib_models.policy.policy import QuickAct
 
     given, delays = StepInputs(context, settings), range(settings.delay, settings.delay + 1)
     episodes = evaluate(
-        given.policy.act,
+        QuickAct(given.policy),
         given.task,
         given.robot,
         delays,
