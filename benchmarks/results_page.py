@@ -13,8 +13,10 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from identify_tables import relevance, returns, rounds
+from markdown_table import markdown
 
-from orchestrator.api import list_grids, load_results, run_grid
+from orchestrator.api import list_grids, load_results, run_grid, run_identify
 from orchestrator.report.style import STYLE, add_legend, line_styles, panels
 from orchestrator.studies import open_run
 
@@ -25,13 +27,6 @@ TABLE = re.compile(r"(<!-- (?!end)([\w-]+) (\w+) ?([\w. -]*?) -->\n).*?(<!-- end
 
 def percent(rate: float) -> str:
     return f"{min(100 * rate, 99.9 if rate < 1 else 100):.1f}"
-
-
-def markdown(table: pd.DataFrame, names: int) -> str:
-    rule = ["---"] * names + ["--:"] * (table.shape[1] - names)
-    rows = [table.columns, *table.fillna("").astype(str).to_numpy()]
-    header, *body = (f"| {' | '.join(map(str, row))} |\n" for row in rows)
-    return "".join([header, f"|{'|'.join(rule)}|\n", *body])
 
 
 def estimate(mean: float, low: float, high: float, seeds: float) -> str:
@@ -137,7 +132,40 @@ def curves(run: str, grid: str, lines: str) -> str:
     return f"![Success against each swept setting, by {lines}](images/{grid}.png)\n"
 
 
-KINDS = {kind.__name__: kind for kind in (overview, crossed, changes, moves, costs, curves)}
+def tracking(run: str, grid: str) -> str:
+    """The gutter's tracking error on the targets, with a column for each delay."""
+    cells = load_results(run, grid=grid).query("task == 'gutter' and source != target")
+    errors = cells.pivot_table("tracking_error", "delay_mode", "delay_s", sort=False)
+    return markdown(errors.map("{:.3f}".format).reset_index(), 1)
+
+
+def targets(run: str, grid: str) -> str:
+    """On one seed: a row for each task and source, and a column for each target."""
+    cells = load_results(run, grid=grid)
+    rates = cells.pivot_table(
+        "success_rate", ["task", "source", "train_steps"], "target", sort=False
+    )
+    table = rates.map(percent).reset_index()
+    steps = table.pop("train_steps").map("{:,}".format)
+    return markdown(table.assign(steps=steps), 2)
+
+
+KINDS = {
+    kind.__name__: kind
+    for kind in (
+        overview,
+        crossed,
+        changes,
+        moves,
+        costs,
+        curves,
+        tracking,
+        targets,
+        returns,
+        rounds,
+        relevance,
+    )
+}
 
 
 def main() -> None:
@@ -148,7 +176,8 @@ def main() -> None:
     arguments = parser.parse_args()
     sys.path.append(str(ROOT / "examples"))
     for grid in () if arguments.tables_only else arguments.grids:
-        run_grid(config=CONFIGS / f"{grid}.yaml", name=grid, out=arguments.run)
+        start = run_identify if grid.startswith("identify") else run_grid
+        start(config=CONFIGS / f"{grid}.yaml", name=grid, out=arguments.run)
     measured = set(list_grids(arguments.run)["name"]) & set(arguments.grids)
 
     def rewritten(match: re.Match) -> str:

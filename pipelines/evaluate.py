@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -97,15 +96,13 @@ def validation_check(
 ) -> Callable[[], float]:
     """Each call of the result gives the controller's success on the same validation episodes."""
     settings = settings or EvaluationSettings()
-    chunks = cache(
-        lambda: [*episode_chunks(task, robot, episodes, seed, settings, Stream.VALIDATION)]
-    )
+    chunks = list(episode_chunks(task, robot, episodes, seed, settings, Stream.VALIDATION))
 
     def successes(delayed: Delayed, rng: np.random.Generator) -> int:
         play(controller, delayed, copy.deepcopy(rng), np.resize(delays, delayed.environment.count))
         return int(delayed.environment.success().sum())
 
-    return lambda: sum(successes(*chunk) for chunk in chunks()) / episodes
+    return lambda: sum(successes(*chunk) for chunk in chunks) / episodes
 
 
 def replay(

@@ -6,4 +6,4 @@ robots: [panda, braccio]
 sources: panda
 sweep:
   bases.vae.latent_size: [6, 8]
-  train.ppo.learning_rate: [0.003, 0.006, 0.0015]
+  train.ppo.learning_rate: [0.004, 0.008, 0.002]

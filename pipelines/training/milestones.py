@@ -10,9 +10,8 @@ from pipelines.settings import EvaluationSettings
 from pipelines.training.trained import Trained
 from rllib_models.policy.policy import QuickAct
 
-#: A check ends after this share of its episodes if fewer than that share of them succeed. At a
-#: true rate of 95%, that ends one check of 100 episodes in 400.
-_FIRST_LOOK, _PROMISING = 0.2, 0.8
+#: A snapshot is passed over if training's own check of it had less success than this.
+_LEARNING = 0.5
 
 
 def steps_to_reach(
@@ -28,18 +27,13 @@ def steps_to_reach(
     """For each rate, the steps used by the first snapshot that reaches it on validation episodes.
 
     Training's own checks mix all the delays that it trains on, so they say nothing of any one.
-    Where the finished module is not even near, none counts as reached.
     """
     module, reached = copy.deepcopy(trained.module), dict.fromkeys(rates)
     act, delays = QuickAct(body.policy(module)), range(delay, delay + 1)
-    look, check = (
-        validation_check(act, task, body.robot, delays, count, seed, conditions)
-        for count in (max(1, round(_FIRST_LOOK * episodes)), episodes)
-    )
-    for steps, weights in () if look() < _PROMISING else sorted(trained.snapshots.items()):
-        module.load_state_dict(module.state_dict() | weights)
-        if look() < _PROMISING:
-            continue
+    check = validation_check(act, task, body.robot, delays, episodes, seed, conditions)
+    early = {row["steps"] for row in trained.curve if row["validation_success"] < _LEARNING}
+    for steps in sorted(trained.snapshots.keys() - early):
+        module.load_state_dict(module.state_dict() | trained.snapshots[steps])
         rate = check()
         reached |= {goal: steps for goal in rates if reached[goal] is None and rate >= goal}
         if None not in reached.values():

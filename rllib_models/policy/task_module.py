@@ -87,7 +87,8 @@ class TaskModule(ActorCritic):
     def speed_share(self, action: Tensor, task: Tensor, least_limit: float) -> Tensor:
         """How much of an action's speed the task's approaches allow: (episodes, 1), 0 to 1.
 
-        No limit counts as lower than `least_limit`, in m/s.
+        No limit counts as lower than `least_limit`, in m/s, but a landing's in every other episode.
+        A module that only ever landed that fast would learn to lift before it has touched.
         """
         parts = named_parts(task, self.shape.layout)
         velocity = self._bounded(action) @ self.tip_velocities
@@ -101,8 +102,10 @@ class TaskModule(ActorCritic):
                 to_go = offset.norm(dim=1, keepdim=True) - stop
                 limit = (arrival + rate * to_go) * (to_go > 0)
                 speed = velocity.norm(dim=1, keepdim=True).clamp(min=_LEAST_SPEED)
-            lifted = parts[unless] if unless else 0
-            shares.append(limit.clamp(min=least_limit) / speed + lifted)
+            if least_limit:
+                eased = torch.ones_like(limit).cumsum(0) % 2 if from_above else 1
+                limit = limit.clamp(min=least_limit * eased)
+            shares.append(limit / speed + parts[unless] if unless else limit / speed)
         return torch.stack(shares).amin(dim=0).clamp(max=1)
 
     def _bounded(self, action: Tensor) -> Tensor:

@@ -33,8 +33,11 @@ def test_a_plain_scene_moves_as_the_full_one_does(name, setup):
     plain, full = (Environment(kind, robot, 12) for kind in (task, in_full(task)))
     assert bool(plain.simulation.model.npair) == (setup == "thesis")
     touched = 0
-    for _ in range(min(50, plain.task.steps)):
+    for step in range(min(50, plain.task.steps)):
         action = full.expert_action()
+        if step > 35:  # An expert may touch nothing.
+            down = np.tile([0, 0, -0.2], (12, 1))
+            action[:, :6] += robot.joint_velocity(full.simulation.joint_position, down, 0.1)
         action[:, :6] += rng.normal(0, 0.04, (12, 6))
         (sensed, reward), (expected, expected_reward) = plain.step(action), full.step(action)
         np.testing.assert_allclose(np.hstack(sensed), np.hstack(expected), atol=1e-5)

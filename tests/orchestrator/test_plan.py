@@ -85,8 +85,9 @@ def test_a_changed_setting_never_reuses_a_result(name, value):
     else:
         changed = OTHER.get(value, [32])
     task = "gutter" if name.startswith("train.precision") else "peg-insertion"
+    mode = "unaware" if "undelayed" in name else "unaware,history"
     before, after = (
-        plan(*change, tasks=task, finetune=True, align="dtw")
+        plan(*change, tasks=task, finetune=True, align="dtw", delay_modes=mode)
         for change in ([], [f"{name}={changed}"])
     )
     tuned = [

@@ -13,6 +13,9 @@ from orchestrator.transfer.step_inputs import OnRobot, StepInputs
 from pipelines.settings import EvaluationSettings
 from pipelines.training.settings import MILESTONES
 
+#: No milestone is looked for in the training of a module that ends with less success than this.
+_NEAR = 0.8
+
 
 class Evaluation(OnRobot):
     """A transfer has a further input, `on_source`: the same module and conditions on its source."""
@@ -42,11 +45,13 @@ def evaluate(settings: Evaluation, context: StepContext) -> Output:
         settings.seed,
         settings.evaluation,
     )
-    figures = context.manifests["module"].figures | _milestones(settings, given, context)
-    return episodes_output(given.task, episodes, figures)
+    milestones = _milestones(settings, given, context, episodes["success"].mean())
+    return episodes_output(given.task, episodes, context.manifests["module"].figures | milestones)
 
 
-def _milestones(settings: Evaluation, given: StepInputs, context: StepContext) -> dict[str, Any]:
+def _milestones(
+    settings: Evaluation, given: StepInputs, context: StepContext, success: float
+) -> dict[str, Any]:
     from pipelines.training.milestones import steps_to_reach
 
     if on_source := context.manifests.get("on_source"):
@@ -55,6 +60,8 @@ def _milestones(settings: Evaluation, given: StepInputs, context: StepContext) -
         return dict.fromkeys(MILESTONES)
     if settings.checked_in_training:
         return {name: given.trained.steps_to(rate) for name, rate in MILESTONES.items()}
+    if success < _NEAR:
+        return dict.fromkeys(MILESTONES)
     steps = steps_to_reach(
         list(MILESTONES.values()),
         given.task,
