@@ -52,7 +52,7 @@ def carry_out(
         from orchestrator.inputs.configuration import Request
         from orchestrator.runs.planning import plan_grid
         from orchestrator.store.steps import Store
-        from orchestrator.studies import STUDIES
+        from orchestrator.studies import PUBLISHED, STUDIES
 
         request = Request(flags, config, assignments or (), sweeps or ())
         plan = plan_grid(STUDIES[study], request, name, out, trust_code)
@@ -61,7 +61,9 @@ def carry_out(
             tell(note)
         if dry_run:
             from orchestrator.runs.dry_run import dry_run_text
+            from orchestrator.runs.recording import check_unused
 
+            check_unused(store, PUBLISHED)
             print(dry_run_text(plan, store), end="")
             return
 

@@ -62,6 +62,8 @@ class Comparison:
         column, by_text = self.rows[self.by], {value_text(value): value for value in self.values}
         if not is_numeric_dtype(column) or is_bool_dtype(column):
             listed = f"[{typed.strip('[] ').replace(' ', '')}]"
+            classes = [text for text in by_text if text.partition(":")[2] == typed]
+            typed = classes[0] if len(classes) == 1 and typed not in by_text else typed
             return by_text[listed if listed in by_text else choose("baseline", typed, by_text)]
         if (number := pd.to_numeric(typed, errors="coerce")) not in self.values:
             raise unknown("baseline", typed, by_text)

@@ -19,7 +19,7 @@ def record_grid(store: Store, record: GridRecord, top_level: Sequence[str]) -> G
     """
     earlier = readable_grids(store)
     if not earlier:
-        _check_unused(store, top_level)
+        check_unused(store, top_level)
     _keep_format_1_files(store, top_level)
     names, identity = [other.name for other in earlier], record.identity
     name = record.name or next((r.name for r in earlier if r.identity == identity), "")
@@ -44,7 +44,8 @@ def _write(store: Store, path: str, record: GridRecord) -> None:
     store.storage.write(path, record.model_dump_json().encode())
 
 
-def _check_unused(store: Store, top_level: Sequence[str]) -> None:
+def check_unused(store: Store, top_level: Sequence[str]) -> None:
+    """Refuse a place that is no run, if a run there would replace a file."""
     # Manifests show that it is a run whose records are all damaged.
     if records_by_path(store) and store.manifests(sorted(store.committed())[:10]):
         return

@@ -153,3 +153,7 @@ def test_two_results_for_one_cell_are_never_averaged(tmp_path):
 def test_bad_input_exits_2_with_the_cause(arguments, cause, methods, capsys):
     code, _, err = in_process(capsys, "compare", methods, *arguments.split())
     assert (code, cause in err) == (2, True), err
+
+
+def test_a_plug_in_can_be_the_baseline_by_its_class_alone(methods):
+    assert set(compare(methods, "method", baseline="Mine")["baseline"]) == {"mine:Mine"}

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import savgol_filter
 
 from envs.robots.arm import builtin_arm
 from envs.robots.placement import place
@@ -16,6 +17,7 @@ from envs.workspace import SETUPS
 from orchestrator.api import run_grid
 from orchestrator.errors import BadInputError
 from orchestrator.inputs.datasets import read_dataset
+from orchestrator.inputs.recordings.trajectories import rates_of
 from orchestrator.store.tables import from_parquet
 from orchestrator.transfer.results import Run
 from pipelines.alignment.record import record
@@ -313,3 +315,10 @@ def test_a_grid_aligns_a_robot_from_its_recordings(table, tmp_path, capsys):
     pairing = run.table(fitted.key, "pairing").groupby("trajectory")["first_time_s"].max()
     listed = np.delete(reaching_seconds(reaching_goals(REACHES, 0)), 5)
     assert np.corrcoef(pairing, listed)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("rows", [5, 6, 41])
+def test_derived_velocities_match_scipys_filter(rows):
+    positions = np.random.default_rng(rows).normal(size=(rows, 3))
+    expected = savgol_filter(positions, 5, 3, deriv=1, delta=0.025, axis=0)
+    np.testing.assert_allclose(rates_of(positions), expected, atol=1e-8)

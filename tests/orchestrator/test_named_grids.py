@@ -143,12 +143,14 @@ def test_gc_removes_nothing_while_a_record_is_damaged(tmp_path, capsys):
     "name",
     ["results.parquet", "report.html", "grid.json", "relevance.parquet", "grids/mine/grid.json"],
 )
-def test_out_at_a_users_files_is_refused_and_changes_nothing(name, tmp_path):
+def test_out_at_a_users_files_is_refused_and_changes_nothing(name, tmp_path, capsys):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("{}")
     before = contents(tmp_path)
     with pytest.raises(BadInputError, match=f"is not a run.* your {name.partition('/')[0]}"):
         execution.run_plan(planned(preset="smoke", tasks="gutter"), Store(tmp_path), None, [])
+    code, _, err = in_process(capsys, "full-grid", "--dry-run", "--out", tmp_path)
+    assert (code, "is not a run" in err) == (2, True)
     assert contents(tmp_path) == before
 
 

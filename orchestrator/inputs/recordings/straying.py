@@ -34,7 +34,9 @@ def find_strays(paths: dict[int, np.ndarray], goals: GoalList) -> dict[int, Stra
     joint_limit = np.clip(4 * usual, _ASTRAY, 2 * _ASTRAY) if usual < _ASTRAY else _ASTRAY
 
     listed = np.stack([goals.tips[:-1], goals.tips[1:]], axis=1)
-    ends = tips_of(robot, np.vstack([q[[0, -1]] for q in paths.values()]) - offset)
+    starts = np.cumsum([len(q) for q in paths.values()])[:-1]
+    tips = np.split(tips_of(robot, np.vstack(list(paths.values())) - offset), starts)
+    ends = np.vstack([path[[0, -1]] for path in tips])
     misses = np.linalg.norm(ends.reshape(len(paths), 2, -1) - listed[numbers], axis=2)
     worse = misses.max(axis=1)
     usual = np.median(worse)
@@ -55,7 +57,7 @@ def find_strays(paths: dict[int, np.ndarray], goals: GoalList) -> dict[int, Stra
         if reach in found and (telling[i] or worse[i] > limit) and not (dead and worse[i] < limit):
             strays[reach] = _mispaired(reach, found)
             continue
-        off_line = goals.off_line(reach, tips_of(robot, q - offset)).max()
+        off_line = goals.off_line(reach, tips[i]).max()
         if dead:
             cause = dead
         elif misses[i, 1] > limit:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.signal import savgol_filter
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial.polynomial import polyvander
 
 from envs.simulation.reaching import SAMPLE_PERIOD
 from orchestrator.errors import BadInputError
@@ -13,6 +14,16 @@ from pipelines.alignment.recording import interpolate
 
 FEWEST_SAMPLES = 4
 SHORTEST = 4 * SAMPLE_PERIOD
+
+_FIVE = SAMPLE_PERIOD * np.arange(-2, 3)
+#: From five evenly spaced values to the slope, at each of them, of the cubic that fits them best.
+_SLOPES = (polyvander(_FIVE, 2) * [1, 2, 3]) @ np.linalg.pinv(polyvander(_FIVE, 3))[1:]
+
+
+def rates_of(positions: np.ndarray) -> np.ndarray:
+    """The Savitzky-Golay derivative of five or more rows. SciPy's fits anew for every call."""
+    middle = sliding_window_view(positions, 5, axis=0) @ _SLOPES[2]
+    return np.vstack([_SLOPES[:2] @ positions[:5], middle, _SLOPES[3:] @ positions[-5:]])
 
 
 @dataclass(frozen=True)
@@ -87,8 +98,7 @@ class Trajectory:
         positions = self.at(self.even_times, self.positions)
         velocities = self.at(self.even_times, np.nan_to_num(self.velocities))
         if not measured.all():
-            derived = savgol_filter(positions, 5, 3, deriv=1, delta=SAMPLE_PERIOD, axis=0)
-            velocities = np.where(measured, velocities, derived)
+            velocities = np.where(measured, velocities, rates_of(positions))
         return np.hstack([positions, velocities])
 
 
