@@ -57,4 +57,5 @@ def _with_approaches(task: type[Task], body: Body, module: TaskModule) -> TaskMo
     limited.shape = shape.model_copy(
         update={"approaches": new.approaches, "tip_velocities": new.tip_velocities}
     )
+    limited.tip_velocities = module.tip_velocities.new_tensor(new.tip_velocities)
     return limited

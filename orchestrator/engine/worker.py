@@ -48,6 +48,11 @@ def perform(store: Store, job: str, threads: int = 1) -> Outcome:
         text = str(error) if isinstance(error, StoreError) else f"{type(error).__name__}: {error}"
         damaged = isinstance(error, DamagedError)
         return Outcome(error=text, details=traceback.format_exc(), damaged=damaged)
+    finally:
+        # A plug-in's temporary files go with its modules, and a worker may be killed at any time.
+        # What is left is the libraries', which need not be looked through again.
+        gc.collect()
+        gc.freeze()
     return Outcome(manifest.fingerprint, manifest.wall_s)
 
 

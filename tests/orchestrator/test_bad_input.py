@@ -50,7 +50,7 @@ def test_it_exits_2_with_one_message_and_starts_nothing(
     arguments, message, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "orchestrator.engine.cluster", None)
+    monkeypatch.setitem(sys.modules, "ray", None)
     (tmp_path / "broken.yaml").write_text("robots: [panda")
     (tmp_path / "twice.yaml").write_text("seeds: 1\nseeds: 2")
     levels = [f"- &a{i + 1} [{f'*a{i},' * 9}]" for i in range(12)]

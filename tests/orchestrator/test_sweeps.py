@@ -17,9 +17,9 @@ def stages(plan, before=None):
 
 
 def test_points_share_their_steps_and_a_further_value_adds_only_its_own():
-    sweeps = ["Bases.VAE.latent-size=4,6", "train.ppo.learning_rate=1e-3, 0.003,3e-3"]
+    sweeps = ["Bases.VAE.latent-size=4,6", "train.ppo.learning_rate=1e-3, 0.004,4e-3"]
     plan = planned(sweeps=sweeps, **SMALL)
-    assert plan.sweep == {"bases.vae.latent_size": [4, 6], "train.ppo.learning_rate": [1e-3, 3e-3]}
+    assert plan.sweep == {"bases.vae.latent_size": [4, 6], "train.ppo.learning_rate": [1e-3, 4e-3]}
     assert stages(plan) == {"mount": 2, "record": 2, "found": 2, "train": 8, "evaluate": 16}
     assert planned(**SMALL).steps.keys() < plan.steps.keys()
     for cell in plan.cells:
