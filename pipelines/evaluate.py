@@ -1,6 +1,7 @@
 """The stage that plays a policy on held-out episodes."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -19,6 +20,8 @@ Controller = Callable[[Observation], np.ndarray]
 #: Episodes are drawn and played this many at a time, which bounds the memory used.
 CHUNK = 500
 _TRACED = 5
+#: Matrix products of fewer rows than this may be rounded in another way.
+_FEWEST_ROWS = 16
 
 
 def episode_chunks(
@@ -40,6 +43,28 @@ def episode_chunks(
             )
             delayed = Delayed(environment, settings.delay_jitter, settings.told_delay_error)
         yield delayed, rng
+
+
+def skipping_repeats(controller: Controller) -> Controller:
+    """For a controller with no memory, that never changes and treats each row by itself: an episode
+    that shows what it showed a step ago, as one at rest does, gets the same action again.
+    """
+    seen_before, actions = np.empty(0), np.empty(0)
+
+    def act(observation: Observation) -> np.ndarray:
+        nonlocal seen_before, actions
+        seen, last = np.hstack(observation), seen_before
+        seen_before = seen
+        fresh = (seen != last).any(axis=1) if seen.shape == last.shape else np.ones(len(seen), bool)
+        fresh[:_FEWEST_ROWS] = True
+        if fresh.mean() > 0.9:
+            actions = controller(observation)
+        else:
+            actions = actions.copy()
+            actions[fresh] = controller(Observation(*(part[fresh] for part in observation)))
+        return actions
+
+    return act
 
 
 def play(
@@ -134,14 +159,13 @@ def failure_map(task: type[Task], episodes: pd.DataFrame) -> dict[str, dict[str,
 
     A task that does not place its episodes has them all at `""`.
     """
-    failed = episodes[~episodes["success"]]
-    places = pd.Series("", failed.index)
-    if {"x", "y"} <= set(failed):
+    failed = ~episodes["success"].to_numpy()
+    kinds = episodes["outcome"].to_numpy(str)[failed]
+    places = np.full(len(kinds), "")
+    if {"x", "y"} <= set(episodes):
         i, j = (
-            ((failed[name] - low) / (high - low) * bins).clip(0, bins - 1).astype(int).astype(str)
+            ((episodes[name].to_numpy()[failed] - low) / (high - low) * bins).clip(0, bins - 1)
             for name, (_, low, high), bins in zip("xy", task.map_axes, MAP_BINS, strict=True)
         )
-        places = i + "," + j
-    return {
-        str(kind): at.value_counts().to_dict() for kind, at in places.groupby(failed["outcome"])
-    }
+        places = np.array([f"{int(x)},{int(y)}" for x, y in zip(i, j, strict=True)])
+    return {str(kind): dict(Counter(places[kinds == kind].tolist())) for kind in np.unique(kinds)}

@@ -88,10 +88,10 @@ class Delayed:
         delay = self._delay
         if self._jitter:
             delay = delay + self._rng.integers(-self._jitter, self._jitter + 1, len(rows))
-        taken = np.clip(now - delay, 0, now)
+        taken = np.minimum(np.maximum(now - delay, 0), now) * len(rows) + rows
         then = np.maximum(now - self._told, 0)
-        origin = self._integral[then, rows]
-        summed = self._sum[now] - self._sum[then, rows] - (now - then)[:, None] * origin
+        origin, sum_then = (_rows(x, then * len(rows) + rows) for x in (self._integral, self._sum))
+        summed = self._sum[now] - sum_then - (now - then)[:, None] * origin
         known = (
             told * CONTROL_PERIOD,
             self._integral[now] - origin,
@@ -99,6 +99,11 @@ class Delayed:
             command * (told > 0),
         )
         return Observation(
-            *(readings[taken, rows] for readings in self._readings),
+            *(_rows(readings, taken) for readings in self._readings),
             *(part.astype(np.float32) for part in known),
         )
+
+
+def _rows(series: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """From (steps, episodes, size), the rows at `step * episodes + episode`. Indexing is slower."""
+    return series.reshape(-1, series.shape[2]).take(places, axis=0)

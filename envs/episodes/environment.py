@@ -10,7 +10,7 @@ from envs.episodes.drive import Drive
 from envs.episodes.imperfections import IDEAL, Imperfections
 from envs.episodes.sensors import Sensors
 from envs.robots.robot import Robot, within
-from envs.simulation.true_size import new_simulation
+from envs.simulation.true_size import simulation_class
 from envs.task import SUCCESS, Task
 from envs.workspace import CONTROL_PERIOD
 
@@ -62,7 +62,7 @@ class Environment:
             )
         self.robot = robot
         self.count = count
-        self.simulation = new_simulation(
+        self.simulation = simulation_class(robot)(
             robot, count, task.tool, task.scene, refinement, task.plain_scene
         )
         # A command that is later than the episode is long never arrives, and need not be kept.

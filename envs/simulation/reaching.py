@@ -6,7 +6,7 @@ from envs.robots.leaning import MOST_LEAN
 from envs.robots.robot import Robot
 from envs.robots.tool_angles import pose_at
 from envs.simulation.physics import TIMESTEP
-from envs.simulation.true_size import new_simulation
+from envs.simulation.true_size import simulation_class
 from envs.workspace import THESIS, Setup
 
 SAMPLE_PERIOD = 0.025
@@ -61,7 +61,7 @@ def play_reaches(
     """
     seconds = reaching_seconds(goals, robot.setup) / speed
     lengths = sample_counts(seconds)
-    simulation = new_simulation(robot, len(seconds))
+    simulation = simulation_class(robot)(robot, len(seconds))
     simulation.reset(goals[:-1])
     planned = simulation.joint_position.copy()
     states = []

@@ -15,17 +15,9 @@ _FLICKER = 0.01
 LINK_HIT, TOO_FORCEFUL = "a link hit something", "too much force"
 
 
-def new_simulation(
-    robot: Robot,
-    count: int,
-    tool: str = "",
-    scene: str = "",
-    refinement: int = 1,
-    plain: bool = False,
-) -> Simulation:
+def simulation_class(robot: Robot) -> type[Simulation]:
     """The kind of simulation that the robot's set-up asks for."""
-    kind = TrueSizeSimulation if robot.setup.true_size else Simulation
-    return kind(robot, count, tool, scene, refinement, plain)
+    return TrueSizeSimulation if robot.setup.true_size else Simulation
 
 
 class TrueSizeSimulation(Simulation):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import ray
 from ray import tune
 from ray.air.execution._internal.actor_manager import RayActorManager
 from ray.exceptions import OutOfMemoryError, RayActorError
@@ -30,8 +31,6 @@ _TUNE_VARIABLES = {
     # The store is the record, so Tune's own logs and snapshots would only cost time.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000000",
-    # With a custom searcher, Tune would show an autoscaler one pending trial at a time.
-    "TUNE_MAX_PENDING_TRIALS_PG": "200",
 }
 
 
@@ -113,6 +112,15 @@ class _ReadySteps(Searcher):
         return {}
 
 
+def _most_pending() -> int:
+    """With a custom searcher, Tune would show an autoscaler one pending trial at a time. But each
+    costs the driver time in every turn, and a Ray on loopback cannot grow.
+    """
+    if any(node["NodeManagerAddress"] != "127.0.0.1" for node in ray.nodes()):
+        return 200
+    return 4 * int(ray.cluster_resources().get("CPU", 1))
+
+
 def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[[], None]) -> None:
     """Return when no trial is ready or running. `check` is called often, and may raise."""
     searcher = _ReadySteps(frontier, check)
@@ -125,7 +133,9 @@ def run_trials(frontier: Frontier, store: Store, scratch: Path, check: Callable[
             searcher.fail(trial)
 
     with (
-        mock.patch.dict(os.environ, _TUNE_VARIABLES),
+        mock.patch.dict(
+            os.environ, _TUNE_VARIABLES, TUNE_MAX_PENDING_TRIALS_PG=str(_most_pending())
+        ),
         # Tune would send the driver's AWS keys to each actor, in a runtime environment.
         mock.patch.multiple(class_cache, DEFAULT_ENV_VARS={}, ENV_VARS_TO_PROPAGATE=()),
         mock.patch.object(RayActorManager, "_actor_task_failed", _actor_task_failed),

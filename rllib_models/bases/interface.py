@@ -14,6 +14,9 @@ from envs.robots.robot import Robot
 from envs.robots.tool_angles import angles_of
 from envs.workspace import CONTROL_PERIOD
 
+#: Joint positions and velocities.
+Joints = tuple[Tensor, Tensor]
+
 
 class Bases(nn.Module, ABC):
     """Tensors have a row for each episode. Joints are in radians and radians per second."""
@@ -34,6 +37,17 @@ class Bases(nn.Module, ABC):
     @abstractmethod
     def command_range(self) -> tuple[Tensor, Tensor]:
         """The centre and the typical size of each number in a command."""
+
+    def history_states(
+        self, seen: Joints, now: Joints, between: Tensor, noise: torch.Generator | None
+    ) -> list[Tensor]:
+        """Four shared states: of `seen` with `noise`, and without it of the arm at rest there, of
+        `now`, and of the arm at rest at the position `between`.
+        """
+        still = torch.zeros_like(between)
+        positions, velocities = [seen[0], now[0], between], [still, now[1], still]
+        states = self.input_base(torch.cat(positions), torch.cat(velocities))
+        return [self.input_base(*seen, noise), *states.reshape(3, -1, states.shape[1]).unbind()]
 
 
 class JointBases(Bases):

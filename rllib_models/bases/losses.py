@@ -4,7 +4,6 @@ Squared errors are averaged over the batch and over their components. The KL ter
 the latent's components and averaged over the batch. β means nothing without these reductions.
 """
 
-import contextlib
 from collections.abc import Callable, Sequence
 
 import torch
@@ -12,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from rllib_models.bases.vae import Vae, sample
+from rllib_models.numba_cache import cached
 from rllib_models.settings import LossWeights
 
 
@@ -52,11 +52,10 @@ def soft_dtw_divergence(gamma: float) -> Callable[[Tensor, Tensor], Tensor]:
     # tslearn takes seconds to import, and only DTW alignment needs it.
     from tslearn.metrics import soft_dtw_loss_pytorch as soft_dtw
 
-    # Numba would compile the loops anew in each process. A closure's cache would never be hit.
+    # A closure's cache would never be hit.
     for function in vars(soft_dtw).values():
         if hasattr(function, "enable_caching") and not function.py_func.__closure__:
-            with contextlib.suppress(RuntimeError):  # No folder can be written to.
-                function.enable_caching()
+            cached(function)
     divergence = soft_dtw.SoftDTWLossPyTorch(gamma=gamma, normalize=True)
     # Its float32 gradients drift at a small gamma.
     return lambda x, y: divergence(x.double(), y.double()).mean().float()

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from envs.workspace import CONTROL_PERIOD
-from rllib_models.bases.interface import Bases
+from rllib_models.bases.interface import Bases, Joints
 from rllib_models.networks import NearlyLinear, perceptron
 from rllib_models.settings import VaeSettings
 
@@ -70,6 +70,9 @@ class Vae(Bases):
         self, position: Tensor, velocity: Tensor, noise: torch.Generator | None = None
     ) -> Tensor:
         latent = sample(*self.encode(self.normalise(torch.cat([position, velocity], dim=1))), noise)
+        return self._shared(latent)
+
+    def _shared(self, latent: Tensor) -> Tensor:
         return (latent - self.latent_mean) / self.latent_std
 
 
@@ -139,6 +142,24 @@ class TangentVae(Vae):
         z, rate = self._with_rate(self.encoder, position, velocity * self._pace, self._DIFFERENCE)
         return torch.cat([z, rate / self._RATE], dim=-1), self.log_std
 
+    def history_states(
+        self, seen: Joints, now: Joints, between: Tensor, noise: torch.Generator | None
+    ) -> list[Tensor]:
+        """An arm at rest has no rate to work out, so five postures do for the eight."""
+        moving = self.normalise(torch.stack([torch.cat(seen, 1), torch.cat(now, 1)]))
+        position, velocity = moving.split(self.dof, dim=-1)
+        later = position + self._DIFFERENCE * (velocity * self._pace)
+        postures = torch.cat([position, later, self._normalise_position(between)[None]])
+        z, z_later, z_between = self.encoder(postures).split(2)
+        rates = (z_later - z) / self._DIFFERENCE / self._RATE
+        first, latest = torch.cat([z, rates], dim=-1).unbind()
+        at_rest = nn.functional.pad(torch.cat([z[:1], z_between]), (0, self._half)).unbind()
+        latents = [sample(first, self.log_std, noise), at_rest[0], latest, at_rest[1]]
+        return list(self._shared(torch.stack(latents)).unbind())
+
+    def _normalise_position(self, position: Tensor) -> Tensor:
+        return (position - self.state_mean[: self.dof]) / self.state_scale[0]
+
     def decode(self, latent: Tensor) -> Tensor:
         z, velocity = latent[..., : self._half], latent[..., self._half :]
         position, rate = self._with_rate(self.decoder, z, velocity * self._RATE, self._DIFFERENCE)
@@ -148,7 +169,7 @@ class TangentVae(Vae):
         return latent[..., : self._half]
 
     def output_base(self, command: Tensor, position: Tensor) -> Tensor:
-        actual = (position - self.state_mean[: self.dof]) / self.state_scale[0]
+        actual = self._normalise_position(position)
         z = self.encoder(actual)
         recorded, rate = self._with_rate(self.decoder, z, command * self._RATE, CONTROL_PERIOD)
         return (rate + self._POSTURE_GAIN * (recorded - actual)) * self.state_scale[0]

@@ -109,18 +109,16 @@ def module_features(
 ) -> Tensor:
     """What the task module sees. Nothing about the joints reaches it but through the input base."""
     position, velocity, task, delay, travel, mean_travel, last_command = observation
-    features = [bases.input_base(position, velocity, noise), task_features(shape, task)]
-    if shape.delay_mode != "unaware":
-        features.append(delay)
     if shape.delay_mode == "history":
-        still = torch.zeros_like(velocity)
-        positions = torch.stack([position, position + travel, position + mean_travel])
-        velocities = torch.stack([still, last_command, still])
-        states = bases.input_base(positions.flatten(0, 1), velocities.flatten(0, 1))
-        then, now, between = states.reshape(3, -1, states.shape[1]).unbind()
-        features += [torch.tanh((now - then) / scale) for scale in _TRAVEL_SCALES]
-        features.append(between - then)
-    return torch.cat(features, dim=1)
+        state, then, now, between = bases.history_states(
+            (position, velocity), (position + travel, last_command), position + mean_travel, noise
+        )
+        moved = [torch.tanh((now - then) / scale) for scale in _TRAVEL_SCALES]
+        of_delay = [delay, *moved, between - then]
+    else:
+        state = bases.input_base(position, velocity, noise)
+        of_delay = [delay] if shape.delay_mode == "aware" else []
+    return torch.cat([state, task_features(shape, task), *of_delay], dim=1)
 
 
 def new_task_module(

@@ -3,12 +3,13 @@
 Each does in one pass over its float32 arrays what would take NumPy six or more.
 """
 
-import contextlib
 import math
 from collections.abc import Callable
 
 import numba
 import numpy as np
+
+from rllib_models.numba_cache import cached
 
 #: Lambert's continued fraction for tanh(x) / x, cut after eleven terms, as polynomials in x².
 #: Unlike the C library's tanh, it compiles to vector instructions. It is within 1e-6.
@@ -18,10 +19,7 @@ _ONE, _HALF, _SATURATED = np.float32(1), np.float32(0.5), np.float32(9)
 
 
 def _compiled(loop: Callable) -> Callable:
-    kernel = numba.njit(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")(loop)
-    with contextlib.suppress(RuntimeError):  # No folder can be written to.
-        kernel.enable_caching()
-    return kernel
+    return cached(numba.njit(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")(loop))
 
 
 @_compiled

@@ -32,12 +32,12 @@ class Evaluation(OnRobot):
 
 @stage("evaluate", trial=True)
 def evaluate(settings: Evaluation, context: StepContext) -> Output:
-    from pipelines.evaluate import evaluate
+    from pipelines.evaluate import evaluate, skipping_repeats
     from rllib_models.policy.policy import QuickAct
 
     given, delays = StepInputs(context, settings), range(settings.delay, settings.delay + 1)
     episodes = evaluate(
-        QuickAct(given.policy),
+        skipping_repeats(QuickAct(given.policy)),
         given.task,
         given.robot,
         delays,
@@ -89,7 +89,8 @@ def episodes_output(task: type[Task], episodes: pd.DataFrame, figures: dict[str,
         "failures": failure_map(task, episodes),
         "map_axes": task.map_axes,
     }
-    compact = episodes.astype(dict.fromkeys(episodes.select_dtypes(float), np.float32))
+    floats = episodes.select_dtypes(float).astype(np.float32)
+    compact = episodes.assign(**floats)
     return Output({"episodes.parquet": to_parquet(compact)}, figures)
 
 
