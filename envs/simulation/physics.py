@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 
 from envs.robots.robot import Robot
+from envs.robots.start_postures import start_postures
 from envs.robots.tool_angles import angles_of
 from envs.simulation.batch import new_batch
 from envs.simulation.scene import lean_model
@@ -95,8 +96,7 @@ class Simulation:
     def reset(self, tips: np.ndarray) -> None:
         """Put every object back, and the tool at rest at `tips`: (count, 3), or with angles 6."""
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
-        iterations = 12 if self.robot.setup.exacting else 5
-        self.joint_position[:] = self.robot.reach(tips, iterations=iterations)
+        self.joint_position[:] = start_postures(self.robot, tips)
         self.joint_velocity[:] = self._calm_seconds[:] = 0
         self.ended[:] = False
         self.refresh()
