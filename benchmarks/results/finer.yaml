@@ -1,4 +1,4 @@
-tasks: [pick-place, peg-insertion, ball-catch]
+tasks: [pick-place, peg-insertion, ball-catch, gutter]
 sources: panda
 seeds: 3
 sweep:

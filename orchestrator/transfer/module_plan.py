@@ -43,7 +43,8 @@ class ModulePlan:
     ) -> None:
         self._plan, self._experiment = plan, experiment
         self._task, self._method, self._mode, self._seed = task, variant.method, delay_mode, seed
-        self._train = experiment.train.for_task(task.loaded, delayed=delay_mode != "unaware")
+        train = variant.method.loaded.training(experiment.train)
+        self._train = train.for_task(task.loaded, delayed=delay_mode != "unaware")
         self._label = f"{task.name}, {variant}, {delay_mode}, seed {seed}:"
         self._axes = {
             "task": task.name,

@@ -74,6 +74,10 @@ class Method(Pluggable, ABC):
         bases.load_state_dict(state)
         return bases.requires_grad_(False).eval()
 
+    def training(self, settings: TrainSettings) -> TrainSettings:
+        """The settings that its new modules train with."""
+        return settings
+
     def transplant(
         self, task: type[Task], module: TaskModule, target: Body, seed: int
     ) -> TaskModule:

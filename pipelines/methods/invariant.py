@@ -8,6 +8,7 @@ from pydantic import Field
 
 from envs.data import Data
 from pipelines.methods import Method
+from pipelines.methods.scratch import Scratch
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -47,6 +48,9 @@ class Invariant(Method):
 
     def shared_state(self, bases: InvariantBases, states: Tensor) -> Tensor:
         return bases.features(states)
+
+    def training(self, settings: TrainSettings) -> TrainSettings:
+        return Scratch().training(settings)
 
     def transplant(
         self, task: type[Task], module: TaskModule, target: Body, seed: int

@@ -8,6 +8,7 @@ from pipelines.methods import Method
 
 if TYPE_CHECKING:
     from envs.robots.robot import Robot
+    from pipelines.training.settings import TrainSettings
     from rllib_models.bases.interface import Bases
 
 
@@ -19,3 +20,7 @@ class Scratch(Method):
         from rllib_models.bases.interface import JointBases
 
         return JointBases(robot)
+
+    def training(self, settings: TrainSettings) -> TrainSettings:
+        """In joint space, a module learns to hold its tool upright only well after it succeeds."""
+        return settings.model_copy(update={"undelayed_share": 1.0})

@@ -64,7 +64,10 @@ class TrainSettings(Data):
     )
     settling_steps: int = Field(120_000, ge=0, description="then it ends this many steps later")
     undelayed_share: float = Field(
-        0.5, gt=0, le=1, description="of those steps, or the gutter's, if it trains with no delay"
+        0.5,
+        gt=0,
+        le=1,
+        description="of those steps, or the gutter's, with no delay; 1 in joint space",
     )
 
     @property

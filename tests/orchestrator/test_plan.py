@@ -28,6 +28,16 @@ def test_the_default_grid():
     assert Counter(step.stage for step in default.steps.values())["train"] == 4 * 3 * 2
 
 
+@pytest.mark.parametrize(
+    ("method", "steps"),
+    [("latent", 60_000), ("scratch", 120_000), ("naive", 120_000), ("invariant", 120_000)],
+)
+def test_joint_space_baselines_are_not_cut_short(method, steps):
+    planned_steps = plan(methods=method, delay_modes="unaware").steps.values()
+    trainings = [step.settings["train"] for step in planned_steps if step.stage == "train"]
+    assert {settings["settling_steps"] for settings in trainings} == {steps}
+
+
 def test_spelling_and_order_change_nothing():
     respelled = plan(robots="Braccio , UR10,panda,PANDA", tasks="Peg_Insertion")
     assert respelled.steps.keys() == plan().steps.keys()
