@@ -125,6 +125,11 @@ class Task(ABC):
         """What a new module trains on, which may have cheaper physics than it is judged in."""
         return cls
 
+    @classmethod
+    def without_shortcuts(cls) -> "type[Task]":
+        """With no `plain_scene`, for a caller that reads or changes the model's geoms."""
+        return type(cls.__name__, (cls,), {"plain_scene": False})
+
     def start(self, rng: np.random.Generator) -> np.ndarray:
         """Where the tip starts, (count, 3): by default, in the top quarter of the workspace.
 

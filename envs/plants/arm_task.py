@@ -36,8 +36,7 @@ class ArmTask(Plant):
     memory = round(LONGEST_DELAY / CONTROL_PERIOD) + 1
 
     def __init__(self, task: type[Task], robot: Robot, count: int) -> None:
-        varied = type(task.__name__, (task,), {"plain_scene": False})  # Its friction will change.
-        self._environment = Environment(varied, robot, count)
+        self._environment = Environment(task.without_shortcuts(), robot, count)
         self.count, self.steps = count, self._environment.task.steps
         self.action_size = 3 + len(task.switches)
         self._delayed = Delayed(self._environment)

@@ -30,7 +30,7 @@ class RealScene:
     """Lengths are real metres in the *table frame*: the task frame, divided by the arm's scale."""
 
     def __init__(self, task: type[Task], robot: Robot, time_scale: float) -> None:
-        environment = Environment(task, robot, _STARTS)
+        environment = Environment(task.without_shortcuts(), robot, _STARTS)
         self._task, self._robot = environment.task, robot
         self._scale, self._time_scale = robot.scale, time_scale
         simulation = environment.simulation

@@ -113,6 +113,8 @@ def test_the_scene_is_given_at_its_real_size(export, tmp_path):
 
     assert about["episode"] == {"steps": 40, "seconds": 4.0}
     assert scene["tool"]["tool"]["shapes"][0]["size_m"] == simulated([0.019, 0.019, 0.1295])
+    parts = [scene["tool"]["tool"]["shapes"], scene["objects"]["hole"]["shapes"], scene["fixed"]]
+    assert [shape["solid"] for shapes in parts for shape in shapes] == [True] * 7
     assert scene["dimensions"]["hole_sides_m"] == simulated([0.0225, 0.0225])
     assert scene["objects"]["hole"]["start_position_m"]["high"] == simulated([0.08, 0.25, 0.11])
     assert scene["tip_start_m"]["low"] == simulated([-0.1, -0.3, 0.19])
@@ -120,6 +122,7 @@ def test_the_scene_is_given_at_its_real_size(export, tmp_path):
 
     export("ball-catch", "panda")
     ball = json.loads((tmp_path / "policy.json").read_text())["scene"]["objects"]["ball"]
+    assert [shape["solid"] for shape in ball["shapes"]] == [True]
     # The throw is as high as the scene is large, under real gravity.
     rise = ball["start_velocity_m_per_s"]["high"][2] ** 2 / (2 * 9.81)
     assert rise * scale == pytest.approx((9.81 * 1.05 / 2 - 0.035 / 1.05) ** 2 / (2 * 9.81), 0.01)
