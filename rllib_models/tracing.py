@@ -34,7 +34,7 @@ def traced(module: nn.Module, examples: Sequence[Tensor]) -> Callable[..., Any]:
     return run
 
 
-def _tidy(graph: torch.Graph) -> None:
+def _tidy(graph: Any) -> None:
     """Work out repeated values once, and convert Python's numbers to float32 ahead of time."""
     torch._C._jit_pass_inline(graph)
     for node in graph.findAllNodes("prim::Constant"):
