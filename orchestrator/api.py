@@ -11,7 +11,8 @@ from orchestrator.execution import add_finished_grid, run_plan
 from orchestrator.inputs.configuration import Request
 from orchestrator.runs.planning import plan_grid
 from orchestrator.store.steps import Store
-from orchestrator.studies import STUDIES, compare, list_grids, load_table
+from orchestrator.studies import compare, list_grids, load_table
+from orchestrator.study_list import STUDIES
 from orchestrator.transfer.environments import make_env, make_vector_env
 from orchestrator.transfer.results import Run
 from orchestrator.transfer.selection import Selection

@@ -13,7 +13,8 @@ from orchestrator.runs.publishing import publish, save_tables
 from orchestrator.runs.recording import make_latest, record_grid
 from orchestrator.runs.stored_run import StoredRun
 from orchestrator.store.steps import Store
-from orchestrator.studies import PUBLISHED, run_of
+from orchestrator.studies import run_of
+from orchestrator.study_list import PUBLISHED
 
 #: An output found damaged while the grid runs is rebuilt in another round, up to this many.
 _ROUNDS = 3

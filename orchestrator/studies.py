@@ -1,4 +1,4 @@
-"""The studies, and reading a run's grids, each as the study that it is of."""
+"""Reading a run's grids, each as the study that it is of."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,22 +7,16 @@ from typing import Any
 import pandas as pd
 
 from orchestrator.errors import BadInputError, choose, plain
-from orchestrator.identify.study import IDENTIFY
 from orchestrator.runs.comparison import Comparison
 from orchestrator.runs.grid_names import ALL
 from orchestrator.runs.grid_record import GridRecord
 from orchestrator.runs.grids import find_grid, recorded_grids
 from orchestrator.runs.joining import joined_table
 from orchestrator.runs.listing import grid_list
-from orchestrator.runs.publishing import published_files
 from orchestrator.runs.stored_run import StoredRun
 from orchestrator.runs.table import Table
 from orchestrator.store.steps import Store
-from orchestrator.transfer.study import TRANSFER
-
-STUDIES = {study.name: study for study in (TRANSFER, IDENTIFY)}
-#: The tables and the report that a grid of any study may write.
-PUBLISHED = sorted({name for study in STUDIES.values() for name in published_files(study)})
+from orchestrator.study_list import STUDIES
 
 
 def run_of(store: Store, record: GridRecord) -> StoredRun:

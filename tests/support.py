@@ -40,7 +40,7 @@ def planned(*assignments, study="full-grid", config=None, sweeps=(), **flags):
     """The plan that a command would make."""
     from orchestrator.inputs.configuration import Request
     from orchestrator.runs.planning import plan_grid
-    from orchestrator.studies import STUDIES
+    from orchestrator.study_list import STUDIES
 
     return plan_grid(STUDIES[study], Request(flags, config, assignments, sweeps))
 

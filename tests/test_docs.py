@@ -13,7 +13,7 @@ from orchestrator.inputs.configuration import Request
 from orchestrator.inputs.plugins.catalogue import Catalogue
 from orchestrator.runs.columns import Column
 from orchestrator.runs.planning import resolve_points
-from orchestrator.studies import STUDIES
+from orchestrator.study_list import STUDIES
 from tests.support import ROOT
 
 SETTINGS = ROOT / "docs" / "settings.md"

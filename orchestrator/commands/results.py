@@ -171,7 +171,7 @@ def gc(
     """Remove the stored files that no recorded grid uses."""
     from orchestrator.runs.garbage import find_garbage
     from orchestrator.store.steps import Store
-    from orchestrator.studies import PUBLISHED
+    from orchestrator.study_list import PUBLISHED
 
     store = Store(location)
     garbage = find_garbage(store, PUBLISHED, only_latest, forget or ())

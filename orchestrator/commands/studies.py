@@ -52,7 +52,7 @@ def carry_out(
         from orchestrator.inputs.configuration import Request
         from orchestrator.runs.planning import plan_grid
         from orchestrator.store.steps import Store
-        from orchestrator.studies import PUBLISHED, STUDIES
+        from orchestrator.study_list import PUBLISHED, STUDIES
 
         request = Request(flags, config, assignments or (), sweeps or ())
         plan = plan_grid(STUDIES[study], request, name, out, trust_code)

@@ -5,18 +5,13 @@ from collections.abc import Callable, Sequence
 
 from orchestrator.runs.grids import find_grid
 from orchestrator.runs.stored_run import StoredRun
-from orchestrator.runs.study import Study
+from orchestrator.runs.study import REPORT
 from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.steps import FORMAT_VERSION
 from orchestrator.store.tables import from_parquet, is_our_table, to_parquet
 
-REPORT = "report.html"
 #: What a finished grid's files were made from, and their checksums.
 RECEIPT = "published.json"
-
-
-def published_files(study: Study) -> list[str]:
-    return [*(f"{name}.parquet" for name in (*study.stored_tables, "steps")), REPORT]
 
 
 def save_tables(run: StoredRun) -> dict[str, bytes]:
@@ -33,7 +28,7 @@ def save_tables(run: StoredRun) -> dict[str, bytes]:
 def publish(run: StoredRun, draw: Callable[[StoredRun], bytes], top_level: Sequence[str]) -> None:
     """Files that are up to date are left alone. Other grids' files of `top_level` go."""
     storage, folder = run.store.storage, run.record.folder
-    files = {name: storage.read(f"{folder}/{name}") or b"" for name in published_files(run.study)}
+    files = {name: storage.read(f"{folder}/{name}") or b"" for name in run.study.published_files}
     if storage.read(f"{folder}/{RECEIPT}") != _receipt(run, files):
         files = save_tables(run)
         # The tables come first, so that a fault in a plot cannot cost them.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+REPORT = "report.html"
+
 
 @dataclass(frozen=True)
 class Study:
@@ -19,6 +21,10 @@ class Study:
     report: str
     #: The tables that a finished grid keeps as Parquet files, besides `steps`.
     stored_tables: tuple[str, ...]
+
+    @property
+    def published_files(self) -> list[str]:
+        return [*(f"{name}.parquet" for name in (*self.stored_tables, "steps")), REPORT]
 
     @property
     def plan_class(self) -> Any:

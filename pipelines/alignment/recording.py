@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from envs.robots.arm import Arm
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _TIP_COLUMNS = ["tool_x_m", "tool_y_m", "tool_z_m"]
 _TOOL_COLUMNS = [*_TIP_COLUMNS, "tool_qx", "tool_qy", "tool_qz", "tool_qw"]
@@ -63,7 +66,9 @@ class Recording:
         states = [states * np.tile(joint_scale, 2) for states in self.states]
         return replace(self, states=states, anchors=anchors)
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd  # A dry run imports this module, and has no other use for pandas.
+
         frame = pd.DataFrame(np.vstack(self.states, dtype=np.float32), columns=self.columns)
         lengths = [len(times) for times in self.times]
         frame.insert(0, "trajectory", np.repeat(self.reach_numbers, lengths))
@@ -77,7 +82,7 @@ class Recording:
         return pd.concat([frame, anchors.assign(trajectory=_ANCHOR)], ignore_index=True)
 
     @staticmethod
-    def from_frame(frame: pd.DataFrame) -> "Recording":
+    def from_frame(frame: "pd.DataFrame") -> "Recording":
         columns = [name for name in frame.columns[2:] if name not in _TOOL_COLUMNS]
         anchors = None
         if (anchored := frame["trajectory"] == _ANCHOR).any():

@@ -10,7 +10,8 @@ from orchestrator.runs.recording import make_latest, record_grid
 from orchestrator.store.digests import digest, json_digest
 from orchestrator.store.steps import Manifest, Store
 from orchestrator.store.tables import to_parquet
-from orchestrator.studies import PUBLISHED, run_of
+from orchestrator.studies import run_of
+from orchestrator.study_list import PUBLISHED
 from tests.support import in_process
 
 ROBOTS = ("panda", "ur10", "braccio")

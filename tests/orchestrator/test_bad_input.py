@@ -113,6 +113,17 @@ def test_help_imports_neither_torch_nor_ray():
     assert out.endswith("set()\n")
 
 
+def test_a_dry_run_imports_no_library_for_training_or_tables(tmp_path):
+    script = (
+        "import sys; from orchestrator.cli import app;"
+        "app(['full-grid', '--dry-run'], standalone_mode=False);"
+        "print({'torch', 'ray', 'pandas'} & set(sys.modules))"
+    )
+    out = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert "234 cells" in out
+    assert out.endswith("set()\n")
+
+
 def settings_of(*assignments, config=None, **flags):
     request = Request(flags, config, assignments)
     (point,) = request.points(Experiment, lambda given: [PRESETS[given.get("preset", "standard")]])

@@ -15,7 +15,7 @@ from orchestrator.inputs.configuration import Request
 from orchestrator.runs.dry_run import dry_run_text
 from orchestrator.runs.planning import plan_grid
 from orchestrator.store.weights import load_trained
-from orchestrator.studies import STUDIES
+from orchestrator.study_list import STUDIES
 from tests.support import ROOT, compute, planned
 
 SMALL = {"preset": "smoke", "robots": "panda", "delays": 0, "delay_modes": "unaware"}

@@ -1,9 +1,8 @@
 """The stages that play a module on a robot."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from envs.task import Task
 from orchestrator.engine.stage import StepContext, stage
@@ -12,6 +11,9 @@ from orchestrator.store.tables import to_parquet
 from orchestrator.transfer.step_inputs import OnRobot, StepInputs
 from pipelines.settings import EvaluationSettings
 from pipelines.training.settings import MILESTONES
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: No milestone is looked for in the training of a module that ends with less success than this.
 _NEAR = 0.8
@@ -75,7 +77,7 @@ def _milestones(
     return dict(zip(MILESTONES, steps, strict=True))
 
 
-def episodes_output(task: type[Task], episodes: pd.DataFrame, figures: dict[str, Any]) -> Output:
+def episodes_output(task: type[Task], episodes: "pd.DataFrame", figures: dict[str, Any]) -> Output:
     """What a cell stores of its episodes, along with `figures`."""
     from pipelines.evaluate import failure_map
 

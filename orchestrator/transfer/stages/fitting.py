@@ -1,7 +1,5 @@
 """The stages that found a method's shared space with two robots, and fit further ones to it."""
 
-import pandas as pd
-
 from envs.data import Data
 from orchestrator.engine.stage import StepContext, stage
 from orchestrator.engine.step import Output
@@ -36,6 +34,8 @@ def join(settings: Fitting, context: StepContext) -> Output:
 
 
 def _fit(settings: Fitting, context: StepContext) -> Output:
+    import pandas as pd
+
     from orchestrator.store.weights import bases_bytes, load_bases
     from pipelines.alignment.align import align
     from pipelines.alignment.true_error import true_error
