@@ -40,7 +40,7 @@ CASES = {
             "status": "status run",
             "list": "list run",
             "export": "export run",
-            "compare": "compare run --by source",
+            "compare": "compare run --by delay_s",
             "report": "report run --output report.html",
             "policy export": f"policy export {POLICY} --output policy",
             "gc": "gc run",
