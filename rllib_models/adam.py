@@ -3,9 +3,30 @@
 import math
 from collections.abc import Iterable
 
+import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+from rllib_models.numba_cache import cached
+
+
+@cached
+@numba.njit(error_model="numpy")
+def _move(
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    mean: np.ndarray,
+    square: np.ndarray,
+    numbers: np.ndarray,
+) -> None:
+    """Adam's step in one pass over the vectors, where NumPy would take thirteen."""
+    first, rest_of_first, second, rest_of_second, epsilon, rate = numbers
+    for i in range(len(weights)):
+        mean[i] = mean[i] * first + rest_of_first * gradient[i]
+        square[i] = square[i] * second + gradient[i] * gradient[i] * rest_of_second
+        weights[i] -= mean[i] / (np.sqrt(square[i]) + epsilon) * rate
+        gradient[i] = 0
 
 
 class Adam:
@@ -35,24 +56,14 @@ class Adam:
         }
         self._state = [values.numpy() for values in self.state.values()]
 
-    @np.errstate(over="ignore", invalid="ignore")
     def step(self, learning_rate: float) -> None:
         """Follow `gradient`, and set it to zero."""
         (count, mean, square), (first, second) = self._state, self.decays
         count += 1
-        gradient, bias = self.gradient, math.sqrt(1 - second ** int(count))
-        mean *= first
-        mean += (1 - first) * gradient
-        gradient *= gradient
-        gradient *= 1 - second
-        square *= second
-        square += gradient
-        move = np.sqrt(square, out=gradient)
-        move += self._epsilon * bias
-        np.divide(mean, move, out=move)
-        move *= learning_rate * bias / (1 - first ** int(count))
-        self.weights -= move
-        gradient.fill(0)
+        bias = math.sqrt(1 - second ** int(count))
+        rate = learning_rate * bias / (1 - first ** int(count))
+        numbers = first, 1 - first, second, 1 - second, self._epsilon * bias, rate
+        _move(self.weights, self.gradient, mean, square, np.array(numbers, self.weights.dtype))
 
     @np.errstate(over="ignore", invalid="ignore")
     def limit_gradient(self, longest: float) -> None:

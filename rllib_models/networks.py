@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -48,7 +49,12 @@ class RunningMoments(nn.Module):
         self.register_buffer("variance", torch.ones(size))
 
     def update(self, rows: Tensor) -> None:
-        variance, mean = torch.var_mean(rows, dim=0, correction=0)
+        # Torch's own `var_mean` also sums in float64, and takes three times as long.
+        wide = rows.numpy(force=True).astype(float)
+        centre = wide.mean(axis=0)
+        wide -= centre
+        spread = np.einsum("ij,ij->j", wide, wide) / len(wide)
+        mean, variance = (torch.from_numpy(moment).to(rows.dtype) for moment in (centre, spread))
         self.count += len(rows)
         share, shift = len(rows) / self.count, mean - self.mean
         self.mean += share * shift

@@ -1,14 +1,25 @@
-"""Runs a small torch module with no Python between its operations, a third faster."""
+"""Runs a small torch module with no Python between its operations, up to twice as fast."""
 
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-#: Tracing takes about as long as it saves in this many calls.
-CALLS_TO_PAY = 90
+
+class _Flat(nn.Module):
+    """A module with all its weights at the top level. Torch is slow to trace each submodule."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self._run = module.forward
+        for i, weights in enumerate(chain(module.parameters(), module.buffers())):
+            self.register_buffer(f"weights{i}", weights)
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self._run(*inputs)
 
 
 def traced(module: nn.Module, examples: Sequence[Tensor]) -> Callable[..., Any]:
@@ -19,12 +30,13 @@ def traced(module: nn.Module, examples: Sequence[Tensor]) -> Callable[..., Any]:
     with warnings.catch_warnings(action="ignore"), torch.inference_mode(False), torch.no_grad():
         warnings.simplefilter("error", torch.jit.TracerWarning)
         try:
-            graph = torch.jit.trace(module, tuple(x.clone() for x in examples), check_trace=False)
+            copies = tuple(example.clone() for example in examples)
+            trace = torch.jit.trace(_Flat(module), copies, check_trace=False)
         except Exception:
             return module.forward
 
-    _tidy(graph.graph)
-    forward = graph.forward
+    _tidy(trace.graph)
+    forward = trace.forward
 
     def run(*inputs: Tensor) -> Any:
         # The optimiser would take longer than it saves, and might fold in weights that change.
@@ -36,15 +48,16 @@ def traced(module: nn.Module, examples: Sequence[Tensor]) -> Callable[..., Any]:
 
 def _tidy(graph: Any) -> None:
     """Work out repeated values once, and convert Python's numbers to float32 ahead of time."""
-    torch._C._jit_pass_inline(graph)
     for node in graph.findAllNodes("prim::Constant"):
-        number = node.output().toIValue()
-        if isinstance(number, Tensor) and number.dim() == 0 and number.dtype == torch.float64:
-            results = [value for use in node.output().uses() for value in use.user.outputs()]
-            if all(str(value.type()) == "Tensor" and _is_single(value) for value in results):
-                node.t_("value", number.float())
+        constant = node.output()
+        # A number that has been wrapped as a tensor comes back as that number.
+        if constant.isCompleteTensor() and isinstance(number := constant.toIValue(), float):
+            results = [value for use in constant.uses() for value in use.user.outputs()]
+            if all(map(_is_single, results)):
+                node.t_("value", torch.tensor(number))
     torch._C._jit_pass_cse(graph)
 
 
 def _is_single(value: Any) -> bool:
-    return value.type().dtype() == torch.float32 and bool(value.type().dim())
+    kind = value.type()
+    return value.isCompleteTensor() and kind.dtype() == torch.float32 and bool(kind.dim())

@@ -10,6 +10,7 @@ from envs.episodes.drive import Drive
 from envs.episodes.imperfections import IDEAL, Imperfections
 from envs.episodes.sensors import Sensors
 from envs.robots.robot import Robot, within
+from envs.simulation.physics import TIMESTEP
 from envs.simulation.true_size import simulation_class
 from envs.task import SUCCESS, Task
 from envs.workspace import CONTROL_PERIOD
@@ -112,10 +113,15 @@ class Environment:
         for seconds, velocity, switches in self._drive.send(command, action[:, dof:] > 0):
             if task.switches and switches is not None:
                 task.before_step(switches)
-            simulation.step(velocity, task.timestep(simulation.tip_velocity(velocity)), seconds)
+            simulation.step(velocity, self._timestep(velocity), seconds)
         task.after_step()
         sensed, reward = self._sense(), self._checked_reward()
         return sensed, np.where(simulation.stops == "", reward, np.minimum(reward, 0))
+
+    def _timestep(self, velocity: np.ndarray) -> np.ndarray | float:
+        if type(self.task).timestep is Task.timestep:
+            return TIMESTEP
+        return self.task.timestep(self.simulation.tip_velocity(velocity))
 
     def expert_action(self) -> np.ndarray:
         velocity, switches = self.task.expert()

@@ -77,6 +77,9 @@ class Simulation:
         self.stops = np.full(count, "", dtype="U24")
         self._plain = plain
         self._disabled = self.batch.expand("opt.disableflags")
+        unread = int(_OFF.mjDSBL_SENSOR) * (plain and not robot.setup.true_size)
+        self._off_in_steps = self.model.opt.disableflags | unread
+        self._off_between = self.model.opt.disableflags | _FORCES * plain
         self._control, self._velocity = self.batch.ctrl[:, :dof], self.batch.qvel
         #: The simulations to leave as they are until the next reset.
         self.ended = np.zeros(count, dtype=bool)
@@ -109,9 +112,9 @@ class Simulation:
         self._bring_up_to_date(None)
 
     def _bring_up_to_date(self, rows: np.ndarray | None) -> None:
-        self._disabled[:] = self.model.opt.disableflags | _FORCES * self._plain
+        self._disabled.fill(self._off_between)
         self.batch.forward(rows, self.CURRENT)
-        self._disabled[:] = self.model.opt.disableflags
+        self._disabled.fill(self._off_in_steps)
 
     def _with_followers(self, joint_velocity: np.ndarray) -> np.ndarray:
         return np.einsum(
@@ -139,45 +142,52 @@ class Simulation:
 
         As an arm's driver does, the servos ramp from the last command to this one over the period.
         """
-        ramp = (command - self._aim) / np.reshape(period, (-1, 1))
+        change = command - self._aim
+        ramp = change / np.reshape(period, (-1, 1))
         # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
         strained = (np.abs(ramp) > self._strain).any(axis=1)
         timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))
         substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
         seconds = period / substeps
         self._timestep[:] = seconds.reshape(self._timestep.shape)
-        substeps[self.ended | self._at_rest(command, period)] = 0
-        for steps in set(substeps.tolist()) - {0}:
-            rows = np.flatnonzero(substeps == steps)
-            self._advance(rows, steps, ramp[rows], seconds[rows])
-        self._bring_up_to_date(None if substeps.all() else np.flatnonzero(substeps))
+        substeps[self.ended | self._at_rest(command, change, period)] = 0
+        counts = set(substeps.tolist())
+        self._advance({steps: substeps == steps for steps in counts - {0}}, ramp, seconds)
+        self._bring_up_to_date(substeps > 0 if 0 in counts else None)
         self._state_left[:] = self.batch.state
         if self._coupled:
             self.joint_position[:] = self._link_position[:, self._driven]
             self.joint_velocity[:] = self._link_velocity[:, self._driven]
         # MuJoCo would silently restart a simulation that blew up, which could pass for a result.
-        if self._warnings[:, _DIVERGED].any():
+        if np.count_nonzero(self._warnings) and self._warnings[:, _DIVERGED].any():
             raise FloatingPointError("the simulation diverged; check the arm's masses and limits")
 
-    def _at_rest(self, command: np.ndarray, period: np.ndarray | float) -> np.ndarray | bool:
+    def _at_rest(
+        self, command: np.ndarray, change: np.ndarray, period: np.ndarray | float
+    ) -> np.ndarray | bool:
         """Which scenes were still a control period ago, are so now, and are asked nothing new."""
         if not self._plain or self._refinement > 1:
             return False
-        if not (calm := self._changes_nothing(command)).any():
-            self._calm_seconds[:] = 0
+        calm = (np.abs(change) < _RESTING_SPEED).all(axis=1)
+        if self.robot.setup.true_size:
+            # Any command at all moves the position targets on.
+            calm &= ~command.any(axis=1)
+        if np.count_nonzero(calm):
+            calm &= (np.abs(self._velocity) * self._levers < _RESTING_SPEED).all(axis=1)
+        if not np.count_nonzero(calm):
+            self._calm_seconds.fill(0)
             return False
-        calm &= (np.abs(self._velocity) * self._levers < _RESTING_SPEED).all(axis=1)
         calm &= (self.batch.state == self._state_left).all(axis=1)
         resting = calm & (self._calm_seconds > CONTROL_PERIOD - 1e-9)
         self._calm_seconds = (self._calm_seconds + period) * calm
         return resting
 
-    def _changes_nothing(self, command: np.ndarray) -> np.ndarray:
-        return (np.abs(command - self._aim) < _RESTING_SPEED).all(axis=1)
-
-    def _advance(self, rows: np.ndarray, steps: int, ramp: np.ndarray, seconds: np.ndarray) -> None:
-        """Take `steps` physics steps of `seconds` in `rows`, whose aims change at `ramp`."""
-        self._control[rows] = ramp
-        if self._plain:
-            self._disabled |= int(_OFF.mjDSBL_SENSOR)
-        self.batch.step(rows, steps)
+    def _advance(
+        self, groups: dict[int, np.ndarray], ramp: np.ndarray, seconds: np.ndarray
+    ) -> None:
+        """Take physics steps of `seconds` while the aims change at `ramp`. `groups` has a mask of
+        the simulations for each number of steps.
+        """
+        self._control[:] = ramp
+        for steps, mask in groups.items():
+            self.batch.step(mask, steps)

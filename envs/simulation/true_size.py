@@ -52,11 +52,13 @@ class TrueSizeSimulation(Simulation):
     def measures(self) -> dict[str, np.ndarray]:
         return {"peak_force_n": self.peak_force.copy()}
 
-    def _changes_nothing(self, command: np.ndarray) -> np.ndarray:
-        """Any command at all moves the position targets on."""
-        return super()._changes_nothing(command) & ~command.any(axis=1)
+    def _advance(
+        self, groups: dict[int, np.ndarray], ramp: np.ndarray, seconds: np.ndarray
+    ) -> None:
+        for steps, mask in groups.items():
+            self._follow(np.flatnonzero(mask), steps, ramp[mask], seconds[mask])
 
-    def _advance(self, rows: np.ndarray, steps: int, ramp: np.ndarray, seconds: np.ndarray) -> None:
+    def _follow(self, rows: np.ndarray, steps: int, ramp: np.ndarray, seconds: np.ndarray) -> None:
         chain, dof = self.robot.chain, self.robot.arm.dof
         step = seconds[:, None, None]
         # The mean velocity in each step, and the target as that step ends.

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 #: Workers inherit these from an embedded Ray.
 _VARIABLES = {
+    # Or glibc would hand a network's activations back to the kernel after every control step.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -125,11 +125,9 @@ class TangentVae(Vae):
         self.decoder = NearlyLinear(self._half, settings.hidden[::-1], dof)
         self.log_std = nn.Parameter(torch.full((settings.latent_size,), -5.0))
 
-    def _with_rate(
-        self, network: nn.Module, x: Tensor, rate: Tensor, seconds: float
-    ) -> list[Tensor]:
-        """The network's output at `x`, and its mean rate of change as `x` moves at `rate`."""
-        now, later = network(torch.stack([x, x + seconds * rate])).unbind()
+    def _decoded(self, z: Tensor, velocity: Tensor, seconds: float) -> list[Tensor]:
+        """The posture at `z`, and its mean rate of change over `seconds` of a latent `velocity`."""
+        now, later = self.decoder(torch.stack([z, z + seconds * (velocity * self._RATE)])).unbind()
         return [now, (later - now) / seconds]
 
     @property
@@ -137,24 +135,46 @@ class TangentVae(Vae):
         """Normalised positions per second, for each unit of normalised velocity."""
         return self.state_scale[-1] / self.state_scale[0]
 
+    def _later(self, position: Tensor, velocity: Tensor) -> Tensor:
+        """A normalised state's position after one step of the finite differences."""
+        return position + self._DIFFERENCE * (velocity * self._pace)
+
+    def _latent(self, z: Tensor, z_later: Tensor) -> Tensor:
+        return torch.cat([z, (z_later - z) / self._DIFFERENCE / self._RATE], dim=-1)
+
     def encode(self, state: Tensor) -> tuple[Tensor, Tensor]:
         position, velocity = state[..., : self.dof], state[..., self.dof :]
-        z, rate = self._with_rate(self.encoder, position, velocity * self._pace, self._DIFFERENCE)
-        return torch.cat([z, rate / self._RATE], dim=-1), self.log_std
+        postures = torch.stack([position, self._later(position, velocity)])
+        return self._latent(*self.encoder(postures).unbind()), self.log_std
+
+    def _postures(self, position: Tensor, velocity: Tensor) -> tuple[Tensor, Tensor]:
+        """The two postures that `encode` would pass through the encoder for these joints."""
+        position = self._normalise_position(position)
+        return position, self._later(position, velocity / self.state_scale[-1])
+
+    def input_base(
+        self, position: Tensor, velocity: Tensor, noise: torch.Generator | None = None
+    ) -> Tensor:
+        """The posture is encoded by itself, so that in a trace `output_base` shares the result."""
+        latent = self._latent(*map(self.encoder, self._postures(position, velocity)))
+        return self._shared(sample(latent, self.log_std, noise))
 
     def history_states(
         self, seen: Joints, now: Joints, between: Tensor, noise: torch.Generator | None
     ) -> list[Tensor]:
-        """An arm at rest has no rate to work out, so five postures do for the eight."""
-        moving = self.normalise(torch.stack([torch.cat(seen, 1), torch.cat(now, 1)]))
-        position, velocity = moving.split(self.dof, dim=-1)
-        later = position + self._DIFFERENCE * (velocity * self._pace)
-        postures = torch.cat([position, later, self._normalise_position(between)[None]])
-        z, z_later, z_between = self.encoder(postures).split(2)
-        rates = (z_later - z) / self._DIFFERENCE / self._RATE
-        first, latest = torch.cat([z, rates], dim=-1).unbind()
-        at_rest = nn.functional.pad(torch.cat([z[:1], z_between]), (0, self._half)).unbind()
-        latents = [sample(first, self.log_std, noise), at_rest[0], latest, at_rest[1]]
+        """An arm at rest has no rate to work out, so five postures do for the eight. That of `now`
+        is encoded by itself, as in `input_base`.
+        """
+        present, later = self._postures(*now)
+        postures = torch.stack([*self._postures(*seen), later, self._normalise_position(between)])
+        z_seen, z_seen_later, z_later, z_between = self.encoder(postures).unbind()
+        still = torch.zeros_like(z_seen)
+        latents = [
+            sample(self._latent(z_seen, z_seen_later), self.log_std, noise),
+            torch.cat([z_seen, still], dim=1),
+            self._latent(self.encoder(present), z_later),
+            torch.cat([z_between, still], dim=1),
+        ]
         return list(self._shared(torch.stack(latents)).unbind())
 
     def _normalise_position(self, position: Tensor) -> Tensor:
@@ -162,7 +182,7 @@ class TangentVae(Vae):
 
     def decode(self, latent: Tensor) -> Tensor:
         z, velocity = latent[..., : self._half], latent[..., self._half :]
-        position, rate = self._with_rate(self.decoder, z, velocity * self._RATE, self._DIFFERENCE)
+        position, rate = self._decoded(z, velocity, self._DIFFERENCE)
         return torch.cat([position, rate / self._pace], dim=-1)
 
     def path(self, latent: Tensor) -> Tensor:
@@ -170,8 +190,7 @@ class TangentVae(Vae):
 
     def output_base(self, command: Tensor, position: Tensor) -> Tensor:
         actual = self._normalise_position(position)
-        z = self.encoder(actual)
-        recorded, rate = self._with_rate(self.decoder, z, command * self._RATE, CONTROL_PERIOD)
+        recorded, rate = self._decoded(self.encoder(actual), command, CONTROL_PERIOD)
         return (rate + self._POSTURE_GAIN * (recorded - actual)) * self.state_scale[0]
 
     def command_range(self) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,6 @@
 """A policy: output base ∘ task module ∘ input base. To transfer is to change the bases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -16,7 +16,7 @@ from envs.workspace import CONTROL_PERIOD
 from rllib_models.bases.interface import Bases
 from rllib_models.policy.task_module import DelayMode, ModuleShape, TaskModule
 from rllib_models.settings import ModuleSettings
-from rllib_models.tracing import CALLS_TO_PAY, traced
+from rllib_models.tracing import traced
 
 #: How far the commands in flight move the shared state is squashed at these scales.
 _TRAVEL_SCALES = (0.15, 2.0)
@@ -70,7 +70,9 @@ class Policy(nn.Module):
         velocity = velocity / (velocity.abs() / self.speeds).amax(dim=1, keepdim=True).clamp(min=1)
         to_ends = torch.sub(self.ends, position, alpha=1 / CONTROL_PERIOD)
         velocity = velocity.clamp(*to_ends.clamp(self.least, self.most).unbind())
-        return torch.cat([velocity, action[:, shape.commands :]], 1) if shape.switches else velocity
+        if not shape.switches:
+            return velocity
+        return torch.cat([velocity, action[..., shape.commands :]], 1)
 
     @torch.inference_mode()
     def act(self, observation: Observation) -> np.ndarray:
@@ -79,16 +81,16 @@ class Policy(nn.Module):
 
 
 class QuickAct:
-    """`policy.act` for playing many steps. Once that pays, the policy is traced."""
+    """`policy.act` for playing many steps. Its first call traces the policy."""
 
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._calls = policy, 0
-        self._forward: Callable[..., Tensor] = policy.forward
+        self._policy = policy
+        self._forward = None if policy.bases.exportable else policy.forward
 
     @torch.inference_mode()
     def __call__(self, observation: Observation) -> np.ndarray:
-        tensors, self._calls = as_tensors(observation), self._calls + 1
-        if self._calls == CALLS_TO_PAY and self._policy.bases.exportable:
+        tensors = as_tensors(observation)
+        if self._forward is None:
             self._forward = traced(self._policy, tensors)
         return self._forward(*tensors).numpy()
 

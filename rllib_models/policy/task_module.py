@@ -96,8 +96,8 @@ class TaskModule(ActorCritic):
         for moving, goal, stop, rate, from_above, unless, arrival in self.shape.approaches:
             offset = parts[moving] - parts[goal]
             if from_above:
-                limit = arrival + rate * (offset[:, 2:] - stop).clamp(min=0)
-                speed = (-velocity[:, 2:]).clamp(min=arrival)
+                limit = arrival + rate * (offset[..., 2:] - stop).clamp(min=0)
+                speed = (-velocity[..., 2:]).clamp(min=arrival)
             else:
                 to_go = offset.norm(dim=1, keepdim=True) - stop
                 limit = (arrival + rate * to_go) * (to_go > 0)
@@ -110,7 +110,7 @@ class TaskModule(ActorCritic):
 
     def _bounded(self, action: Tensor) -> Tensor:
         limit = self.shape.settings.action_limit
-        commands = action[:, : self.shape.commands] if self.shape.switches else action
+        commands = action[..., : self.shape.commands] if self.shape.switches else action
         return commands.clamp(-limit, limit)
 
     def hidden_layers(self) -> list[nn.Linear]:

@@ -22,24 +22,30 @@ class PpoGradient:
     """
 
     def __init__(self, module: ActorCritic) -> None:
-        self._module = module
+        self._module, self._features = module, linear_layers(module.actor)[0].in_features
+        self._own_inputs = type(module).inputs is not ActorCritic.inputs
         self._actor, self._critic = _Layers(module.actor), _Layers(module.critic)
         self._log_std, self._by_log_std = _views(module.log_std)
 
     def fill(self, batch: list[np.ndarray], clip: float, entropy: float) -> None:
         """`batch` has the fields of a `Minibatch`."""
         obs, actions, old_logp, advantages, targets = batch
-        inputs = self._module.inputs(torch.from_numpy(obs))
-        errors = self._critic.forward(inputs.critic.numpy(force=True)) - targets[:, None]
+        inputs, for_actor, for_critic = None, obs[:, : self._features], obs
+        if self._own_inputs:
+            inputs = self._module.inputs(torch.from_numpy(obs))
+            for_actor, for_critic = (part.numpy(force=True) for part in inputs[:2])
+        errors = self._critic.forward(for_critic) - targets[:, None]
         self._critic.backward(errors * (2 * VALUE_WEIGHT / len(errors)))
 
-        means = self._actor.forward(inputs.actor.numpy(force=True))
+        means = self._actor.forward(for_actor)
         self._by_log_std -= entropy
         surrogate_gradient(
             means, self._log_std, actions, old_logp, advantages, float(clip), self._by_log_std
         )
-        by_input = self._actor.backward(means, to_input=inputs.loss is not None)
-        if inputs.loss is not None:
+        if inputs is None or inputs.loss is None:
+            self._actor.backward(means)
+        else:
+            by_input = self._actor.backward(means, to_input=True)
             torch.autograd.backward([inputs.actor, inputs.loss], [torch.from_numpy(by_input), None])
 
 

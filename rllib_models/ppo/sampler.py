@@ -13,7 +13,7 @@ from rllib_models.policy.task_module import TaskModule
 from rllib_models.ppo.actor_critic import log_probability
 from rllib_models.ppo.training import Rollout, Training, advantages, minibatch_of
 from rllib_models.settings import PpoSettings
-from rllib_models.tracing import CALLS_TO_PAY, traced
+from rllib_models.tracing import traced
 
 
 class _Exploring(nn.Module):
@@ -65,7 +65,7 @@ class TaskTraining(Training):
     @cached_property
     def _explore(self) -> Callable[..., tuple[Tensor, ...]]:
         step = _Exploring(self.policy, self.noise if self._sample_latent else None)
-        if not self.policy.bases.exportable or self.iterations * self._length < CALLS_TO_PAY:
+        if not self.policy.bases.exportable:
             return step.forward
         seen = as_tensors(self.episodes.reset(np.random.default_rng(0)))
         sizes = len(self.module.log_std), self.module.shape.features

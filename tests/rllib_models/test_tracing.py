@@ -1,5 +1,7 @@
 """A traced policy does what the policy itself would."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import torch
@@ -8,12 +10,13 @@ from envs.episodes.delay import Delayed
 from envs.episodes.environment import Environment
 from envs.tasks import TASKS
 from pipelines.body import Body
+from rllib_models.adam import Adam
 from rllib_models.bases.interface import Bases, JointBases
-from rllib_models.bases.vae import TangentVae
+from rllib_models.bases.vae import TangentVae, Vae
 from rllib_models.policy.policy import QuickAct, new_task_module
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import ModuleSettings, PpoSettings, VaeSettings
-from rllib_models.tracing import CALLS_TO_PAY, traced
+from rllib_models.tracing import traced
 
 
 class Branching(JointBases):
@@ -21,9 +24,9 @@ class Branching(JointBases):
         return command if command.sum() > 0 else -command
 
 
-def untrained(robot, bases, count):
+def untrained(robot, bases, count, delay_mode="history"):
     episodes = Delayed(Environment(TASKS["pick-place"], robot, count))
-    module = new_task_module(episodes.environment, bases, ModuleSettings(), "history")
+    module = new_task_module(episodes.environment, bases, ModuleSettings(), delay_mode)
     return Body(robot, bases).policy(module), episodes
 
 
@@ -34,14 +37,39 @@ def test_it_follows_new_weights_and_other_batch_sizes(branching, robots):
     bases = Branching(robot) if branching else TangentVae(7, VaeSettings())
     policy, episodes = untrained(robot, bases, 5)
     act, seen = QuickAct(policy), episodes.reset(rng, 2)
-    for _ in range(CALLS_TO_PAY):
-        act(seen)
+    act(seen)
     assert (act._forward == policy.forward) == branching
     seen = untrained(robot, bases, 9)[1].reset(rng, 1)
     for _ in range(8):
         torch.nn.init.normal_(policy.task_module.actor[-1].weight)
         policy.task_module.feature_moments.mean.normal_()
         np.testing.assert_allclose(act(seen), policy.act(seen), atol=1e-6)
+
+
+def operations(call):
+    with torch.profiler.profile() as profile:
+        call()
+    return Counter(event.name for event in profile.events())
+
+
+@pytest.mark.parametrize("delay_mode", ["unaware", "history"])
+def test_a_trace_encodes_the_present_posture_once_and_converts_few_numbers(delay_mode, robots):
+    policy, episodes = untrained(robots["panda"], TangentVae(7, VaeSettings()), 5, delay_mode)
+    act, seen = QuickAct(policy), episodes.reset(np.random.default_rng(0), 2)
+    act(seen)
+    quick, plain = operations(lambda: act(seen)), operations(lambda: policy.act(seen))
+    assert plain["aten::linear"] - quick["aten::linear"] == 4  # the encoder's layers
+    assert quick["aten::_to_copy"] < plain["aten::_to_copy"] / 4
+
+
+def test_weights_that_start_equal_stay_apart():
+    network = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Linear(2, 2))
+    network[1].load_state_dict(network[0].state_dict())
+    x = torch.ones(3, 2)
+    quick = traced(network, [x])
+    optimizer = Adam(network.parameters())
+    optimizer.weights += np.arange(12, dtype=np.float32)
+    torch.testing.assert_close(quick(x), network(x))
 
 
 def test_numbers_keep_their_precision_in_double_arithmetic():
@@ -66,6 +94,17 @@ def test_the_tangent_vae_s_shortcut_gives_the_history_of_its_input_base(sampled)
         for states in (TangentVae.history_states, Bases.history_states)
     )
     torch.testing.assert_close(quick, plain, atol=1e-3, rtol=0)
+
+
+def test_the_tangent_vae_s_input_base_is_its_encoder_s_mean():
+    torch.manual_seed(0)
+    vae, states = TangentVae(7, VaeSettings()), torch.randn(50, 14) * torch.linspace(0.2, 1, 14) + 1
+    torch.nn.init.normal_(vae.encoder.bend[-1].weight)
+    vae.fit_scale(states)
+    joints = states.chunk(2, dim=1)
+    torch.testing.assert_close(
+        vae.input_base(*joints), Vae.input_base(vae, *joints), atol=1e-3, rtol=0
+    )
 
 
 def test_a_traced_sampler_draws_the_same_batches(robots):
