@@ -1,4 +1,4 @@
-"""Runs a small torch module with no Python between its operations, up to twice as fast."""
+"""Runs a function of small networks with no Python between torch's operations."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,30 +10,34 @@ from torch import Tensor, nn
 
 
 class _Flat(nn.Module):
-    """A module with all its weights at the top level. Torch is slow to trace each submodule."""
+    """A function and all its weights, with no submodules: torch is slow to trace each one."""
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, function: Callable[..., Any], modules: Sequence[nn.Module]) -> None:
         super().__init__()
-        self._run = module.forward
-        for i, weights in enumerate(chain(module.parameters(), module.buffers())):
+        self._run, whole = function, nn.ModuleList(modules)
+        for i, weights in enumerate(chain(whole.parameters(), whole.buffers())):
             self.register_buffer(f"weights{i}", weights)
 
     def forward(self, *inputs: Tensor) -> Any:
         return self._run(*inputs)
 
 
-def traced(module: nn.Module, examples: Sequence[Tensor]) -> Callable[..., Any]:
-    """`module` with no gradients, for inputs like the examples with any number of rows. It goes on
-    sharing the module's parameters and buffers. One that leaves torch, or branches on a value,
-    stays as it is.
+def traced(
+    function: Callable[..., Any], modules: Sequence[nn.Module], examples: Sequence[Tensor]
+) -> Callable[..., Any]:
+    """`function`, for inputs like the examples with any number of rows. It goes on sharing the
+    parameters and buffers of `modules`. One that leaves torch, or branches on a value, stays as
+    it is.
     """
     with warnings.catch_warnings(action="ignore"), torch.inference_mode(False), torch.no_grad():
         warnings.simplefilter("error", torch.jit.TracerWarning)
+        # Torch's own functions compare their arguments' shapes, only to check them.
+        warnings.filterwarnings("ignore", module=r"torch\.nn\.functional")
         try:
             copies = tuple(example.clone() for example in examples)
-            trace = torch.jit.trace(_Flat(module), copies, check_trace=False)
+            trace = torch.jit.trace(_Flat(function, modules), copies, check_trace=False)
         except Exception:
-            return module.forward
+            return function
 
     _tidy(trace.graph)
     forward = trace.forward

@@ -72,6 +72,7 @@ def play_reaches(
         following = robot.reach(waypoints, planned, iterations=2)
         correction = _TRACKING_GAIN * (planned - simulation.joint_position)
         command = (following - planned) / SAMPLE_PERIOD + correction
+        simulation.ended[:] = lengths <= sample
         simulation.step(command, TIMESTEP, SAMPLE_PERIOD)
         planned = following
         if robot.setup.exacting:

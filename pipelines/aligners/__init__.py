@@ -51,10 +51,7 @@ class Aligner(Pluggable):
 
     def loss(self, vaes: VaePair, states: list[Tensor]) -> Tensor:
         """What to minimise, for a batch of each robot's normalised states, paired by row."""
-        from rllib_models.bases.losses import paired_loss
-
-        settings = vaes.settings
-        return paired_loss(vaes.vaes, states, settings.weights, vaes.noise, settings.input_noise)
+        return vaes.paired_loss(states)
 
     def train(self, vaes: VaePair, data: Recorded) -> None:
         """Train the `latent` method's bases: find the pairs, then minimise `loss` on them."""

@@ -10,7 +10,9 @@ from torch import Tensor
 from pipelines.alignment.pairing import Pairs, PoorFitError
 from pipelines.alignment.settings import BasesSettings
 from rllib_models.adam import Adam
+from rllib_models.bases.losses import paired_loss
 from rllib_models.bases.vae import Vae
+from rllib_models.tracing import traced
 
 if TYPE_CHECKING:
     from pipelines.alignment.recorded import Recorded
@@ -26,6 +28,7 @@ class VaePair:
     def __init__(self, vaes: Sequence[Vae], data: "Recorded", settings: BasesSettings) -> None:
         self.vaes, self.settings, self.noise = list(vaes), settings, data.noise
         self._data = data
+        self._traced: Callable[..., Tensor] | None = None
         for vae, recording in zip(vaes, data.recordings, strict=True):
             if any(parameter.requires_grad for parameter in vae.parameters()):
                 vae.fit_scale(torch.from_numpy(np.vstack(recording.states)))
@@ -37,6 +40,19 @@ class VaePair:
 
     def loss(self, states: list[Tensor]) -> Tensor:
         return self._data.aligner.loss(self, states)
+
+    def paired_loss(self, states: list[Tensor]) -> Tensor:
+        """Equation 4.6. The first call traces it."""
+
+        def loss(*batches: Tensor) -> Tensor:
+            weights, input_noise = self.settings.weights, self.settings.input_noise
+            return paired_loss(self.vaes, batches, weights, self.noise, input_noise)
+
+        if self._traced is None:
+            before = self.noise.get_state()
+            self._traced = traced(loss, self.vaes, states)
+            self.noise.set_state(before)
+        return self._traced(*states)
 
     def minimise(self, loss: Callable[[], Tensor], steps: int) -> None:
         """Take `steps` of Adam on the VAEs that are not frozen."""

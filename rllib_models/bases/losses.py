@@ -6,6 +6,7 @@ the latent's components and averaged over the batch. β means nothing without th
 
 from collections.abc import Callable, Sequence
 
+import numba
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
@@ -41,7 +42,7 @@ def paired_loss(
     latents = [sample(*posterior, noise) for posterior in posteriors]
     loss = weights.similarity * mse_loss(latents[0], latents[1])
     for i, (vae, state) in enumerate(zip(vaes, states, strict=True)):
-        own, crossed = vae.decode(torch.stack([latents[i], latents[1 - i]]))
+        own, crossed = vae.decode(torch.stack([latents[i], latents[1 - i]])).unbind()
         loss = loss + mse_loss(own, state) + weights.kl * kl_divergence(*posteriors[i])
         loss = loss + weights.cross * mse_loss(crossed, state)
     return loss
@@ -52,6 +53,11 @@ def soft_dtw_divergence(gamma: float) -> Callable[[Tensor, Tensor], Tensor]:
     # tslearn takes seconds to import, and only DTW alignment needs it.
     from tslearn.metrics import soft_dtw_loss_pytorch as soft_dtw
 
+    # As Numba starts its threads it gives torch as many, and torch's sums would then round by the
+    # machine's number of cores.
+    threads = torch.get_num_threads()
+    numba.set_num_threads(1)
+    torch.set_num_threads(threads)
     # A closure's cache would never be hit.
     for function in vars(soft_dtw).values():
         if hasattr(function, "enable_caching") and not function.py_func.__closure__:

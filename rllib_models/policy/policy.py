@@ -91,7 +91,7 @@ class QuickAct:
     def __call__(self, observation: Observation) -> np.ndarray:
         tensors = as_tensors(observation)
         if self._forward is None:
-            self._forward = traced(self._policy, tensors)
+            self._forward = traced(self._policy.forward, [self._policy], tensors)
         return self._forward(*tensors).numpy()
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from envs.episodes.delay import Delayed
 from rllib_models.policy.policy import Policy, as_tensors, module_features, task_features
@@ -14,20 +14,6 @@ from rllib_models.ppo.actor_critic import log_probability
 from rllib_models.ppo.training import Rollout, Training, advantages, minibatch_of
 from rllib_models.settings import PpoSettings
 from rllib_models.tracing import traced
-
-
-class _Exploring(nn.Module):
-    """One control step of a policy that explores: its features, action and the robot's action."""
-
-    def __init__(self, policy: Policy, latent_noise: torch.Generator | None) -> None:
-        super().__init__()
-        self.policy, self._latent_noise = policy, latent_noise
-
-    def forward(self, exploration: Tensor, bias: Tensor, *seen: Tensor) -> tuple[Tensor, ...]:
-        policy, module = self.policy, self.policy.task_module
-        features = module_features(module.shape, policy.bases, seen, self._latent_noise) + bias
-        action = module(features) + exploration
-        return features, action, policy.robot_action(action, seen)
 
 
 class TaskTraining(Training):
@@ -62,14 +48,25 @@ class TaskTraining(Training):
         self._sample_latent = sample_latent
         self._state_bias = state_bias
 
+    def _exploring(self, exploration: Tensor, bias: Tensor, *seen: Tensor) -> tuple[Tensor, ...]:
+        """One control step of the policy as it explores: features, action and robot's action."""
+        policy, module, noise = (
+            self.policy,
+            self.module,
+            self.noise if self._sample_latent else None,
+        )
+        features = module_features(module.shape, policy.bases, seen, noise) + bias
+        action = module(features) + exploration
+        return features, action, policy.robot_action(action, seen)
+
     @cached_property
     def _explore(self) -> Callable[..., tuple[Tensor, ...]]:
-        step = _Exploring(self.policy, self.noise if self._sample_latent else None)
         if not self.policy.bases.exportable:
-            return step.forward
+            return self._exploring
         seen = as_tensors(self.episodes.reset(np.random.default_rng(0)))
         sizes = len(self.module.log_std), self.module.shape.features
-        return traced(step, [*(torch.zeros(len(seen[0]), size) for size in sizes), *seen])
+        examples = [*(torch.zeros(len(seen[0]), size) for size in sizes), *seen]
+        return traced(self._exploring, [self.policy], examples)
 
     @torch.no_grad()
     def sample(self) -> Rollout:

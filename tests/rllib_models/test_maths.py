@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -141,3 +145,16 @@ def test_tangent_latent_velocity_is_the_derivative_of_latent_position():
     z, rate = torch.func.jvp(vae.encoder, (position,), (velocity,))
     latent, _ = vae.encode(torch.cat([position, velocity], dim=1))
     torch.testing.assert_close(latent, torch.cat([z, rate / 1.5], dim=1), atol=0.01, rtol=0.02)
+
+
+def test_soft_dtw_leaves_torch_on_one_thread_where_numba_may_use_more():
+    script = """
+import torch
+from rllib_models.bases.losses import soft_dtw_divergence
+torch.set_num_threads(1)
+soft_dtw_divergence(0.1)(torch.rand(2, 3, 1), torch.rand(2, 4, 1))
+print(torch.get_num_threads())
+"""
+    variables = os.environ | {"NUMBA_NUM_THREADS": "2"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
+    assert printed.strip() == "1"

@@ -1,6 +1,8 @@
-"""A traced policy does what the policy itself would."""
+"""A traced policy or loss does what it would do untraced."""
 
 from collections import Counter
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,10 +11,13 @@ import torch
 from envs.episodes.delay import Delayed
 from envs.episodes.environment import Environment
 from envs.tasks import TASKS
+from pipelines.alignment.settings import BasesSettings
+from pipelines.alignment.vae_pair import VaePair
 from pipelines.body import Body
 from rllib_models.adam import Adam
 from rllib_models.bases.interface import Bases, JointBases
-from rllib_models.bases.vae import TangentVae, Vae
+from rllib_models.bases.losses import paired_loss
+from rllib_models.bases.vae import TangentVae, Vae, make_vae
 from rllib_models.policy.policy import QuickAct, new_task_module
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import ModuleSettings, PpoSettings, VaeSettings
@@ -66,19 +71,18 @@ def test_weights_that_start_equal_stay_apart():
     network = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Linear(2, 2))
     network[1].load_state_dict(network[0].state_dict())
     x = torch.ones(3, 2)
-    quick = traced(network, [x])
+    quick = traced(network.forward, [network], [x])
     optimizer = Adam(network.parameters())
     optimizer.weights += np.arange(12, dtype=np.float32)
     torch.testing.assert_close(quick(x), network(x))
 
 
 def test_numbers_keep_their_precision_in_double_arithmetic():
-    class Mixed(torch.nn.Module):
-        def forward(self, x):
-            return x.double() * 0.1, x / 0.3, x.sum().double() + 0.7
+    def mixed(x):
+        return x.double() * 0.1, x / 0.3, x.sum().double() + 0.7
 
     x = torch.linspace(1, 2, 5)
-    torch.testing.assert_close(traced(Mixed(), [x])(x), Mixed()(x), rtol=0, atol=0)
+    torch.testing.assert_close(traced(mixed, [], [x])(x), mixed(x), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("sampled", [False, True])
@@ -119,3 +123,30 @@ def test_a_traced_sampler_draws_the_same_batches(robots):
             yield training.sample().batch
 
     torch.testing.assert_close(list(batches(True)), list(batches(False)))
+
+
+@pytest.mark.parametrize("architecture", ["tangent", "plain"])
+def test_a_traced_paired_loss_trains_the_very_same_vaes(architecture):
+    settings = BasesSettings(vae=VaeSettings(architecture=architecture), input_noise=0.1)
+
+    def trained(quick):
+        torch.manual_seed(0)
+        vaes = [make_vae(dof, settings.vae) for dof in (5, 7)]
+        logs = [SimpleNamespace(states=[torch.randn(40, 2 * vae.dof).numpy()]) for vae in vaes]
+        noise = torch.Generator().manual_seed(1)
+        pair = VaePair(vaes, SimpleNamespace(noise=noise, recordings=logs), settings)
+
+        def loss():
+            rows = int(torch.randint(8, 40, ()))
+            states = [torch.from_numpy(log.states[0][:rows]) for log in logs]
+            if quick:
+                return pair.paired_loss(states)
+            return paired_loss(vaes, states, settings.weights, noise, 0.1)
+
+        pair.minimise(loss, 6)
+        if quick:
+            with mock.patch.object(vaes[0], "encode", side_effect=AssertionError("not traced")):
+                assert loss().requires_grad
+        return [vae.state_dict() for vae in vaes]
+
+    torch.testing.assert_close(trained(True), trained(False), rtol=0, atol=0)
