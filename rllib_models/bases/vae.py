@@ -152,18 +152,11 @@ class TangentVae(Vae):
         position = self._normalise_position(position)
         return position, self._later(position, velocity / self.state_scale[-1])
 
-    def input_base(
-        self, position: Tensor, velocity: Tensor, noise: torch.Generator | None = None
-    ) -> Tensor:
-        """The posture is encoded by itself, so that in a trace `output_base` shares the result."""
-        latent = self._latent(*map(self.encoder, self._postures(position, velocity)))
-        return self._shared(sample(latent, self.log_std, noise))
-
     def history_states(
         self, seen: Joints, now: Joints, between: Tensor, noise: torch.Generator | None
     ) -> list[Tensor]:
         """An arm at rest has no rate to work out, so five postures do for the eight. That of `now`
-        is encoded by itself, as in `input_base`.
+        is encoded by itself, so that in a trace `output_base` shares the result.
         """
         present, later = self._postures(*now)
         postures = torch.stack([*self._postures(*seen), later, self._normalise_position(between)])

@@ -17,7 +17,7 @@ from pipelines.body import Body
 from rllib_models.adam import Adam
 from rllib_models.bases.interface import Bases, JointBases
 from rllib_models.bases.losses import paired_loss
-from rllib_models.bases.vae import TangentVae, Vae, make_vae
+from rllib_models.bases.vae import TangentVae, make_vae
 from rllib_models.policy.policy import QuickAct, new_task_module
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import ModuleSettings, PpoSettings, VaeSettings
@@ -29,9 +29,9 @@ class Branching(JointBases):
         return command if command.sum() > 0 else -command
 
 
-def untrained(robot, bases, count, delay_mode="history"):
+def untrained(robot, bases, count):
     episodes = Delayed(Environment(TASKS["pick-place"], robot, count))
-    module = new_task_module(episodes.environment, bases, ModuleSettings(), delay_mode)
+    module = new_task_module(episodes.environment, bases, ModuleSettings(), "history")
     return Body(robot, bases).policy(module), episodes
 
 
@@ -57,9 +57,8 @@ def operations(call):
     return Counter(event.name for event in profile.events())
 
 
-@pytest.mark.parametrize("delay_mode", ["unaware", "history"])
-def test_a_trace_encodes_the_present_posture_once_and_converts_few_numbers(delay_mode, robots):
-    policy, episodes = untrained(robots["panda"], TangentVae(7, VaeSettings()), 5, delay_mode)
+def test_a_trace_encodes_the_present_posture_once_and_converts_few_numbers(robots):
+    policy, episodes = untrained(robots["panda"], TangentVae(7, VaeSettings()), 5)
     act, seen = QuickAct(policy), episodes.reset(np.random.default_rng(0), 2)
     act(seen)
     quick, plain = operations(lambda: act(seen)), operations(lambda: policy.act(seen))
@@ -98,17 +97,6 @@ def test_the_tangent_vae_s_shortcut_gives_the_history_of_its_input_base(sampled)
         for states in (TangentVae.history_states, Bases.history_states)
     )
     torch.testing.assert_close(quick, plain, atol=1e-3, rtol=0)
-
-
-def test_the_tangent_vae_s_input_base_is_its_encoder_s_mean():
-    torch.manual_seed(0)
-    vae, states = TangentVae(7, VaeSettings()), torch.randn(50, 14) * torch.linspace(0.2, 1, 14) + 1
-    torch.nn.init.normal_(vae.encoder.bend[-1].weight)
-    vae.fit_scale(states)
-    joints = states.chunk(2, dim=1)
-    torch.testing.assert_close(
-        vae.input_base(*joints), Vae.input_base(vae, *joints), atol=1e-3, rtol=0
-    )
 
 
 def test_a_traced_sampler_draws_the_same_batches(robots):
