@@ -5,6 +5,7 @@
 FOLDER keeps the runs. CHECKOUT is another version's source, which runs on the same packages; what
 it lacks is left blank. Cases run in order, and later ones read the runs of earlier ones. One that
 leaves its run as it was is timed three times, and the median is shown. CPU time includes Ray's.
+The two versions take turns on the machine, whose speed may drift in the course of a long case.
 """
 
 import argparse
@@ -13,13 +14,14 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from commands import ORCHESTRATE, timed
+from commands import ORCHESTRATE, Job, in_turns, timed
 
 ROOT = Path(__file__).resolve().parent.parent
-#: The large run is the default grid.
+#: The large run is the default grid. `turns` are our seconds and the release's, in the ratio that
+#: is aimed for, so that the two end together.
 SIZES = {
-    "small": {"preset": "smoke", "tasks": "--tasks ball-catch", "reaches": 100},
-    "large": {"preset": "standard", "tasks": "", "reaches": 3000},
+    "small": {"preset": "smoke", "tasks": "--tasks ball-catch", "reaches": 100, "turns": (30, 60)},
+    "large": {"preset": "standard", "tasks": "", "reaches": 3000, "turns": (5, 10)},
 }
 GRID = "full-grid --preset {preset} {tasks} --out run"
 ONE = "full-grid --preset {preset} --seed 10 --robots panda,ur10 --sources panda --delays 0"
@@ -93,14 +95,18 @@ def make_inputs(folder: Path, reaches: int) -> None:
     timed([sys.executable, str(recorder), "ur10", "reaches.csv", str(reaches)], folder)
 
 
-def measure(case: Case, size: dict[str, object], folder: Path, source: Path) -> list[float]:
-    """The median seconds on the clock, and of the CPU."""
+def measure(case: Case, size: dict[str, object], sources: dict[Path, Path]) -> list[float]:
+    """The median seconds on the clock, and of the CPU, for each of `sources` in its folder."""
     call = case.call.format(**size)
     command = [ORCHESTRATE, *call.split()]
     if call.startswith("api."):
         command = [sys.executable, "-c", f"from orchestrator import api; {call}"]
-    costs = [timed(command, folder, PYTHONPATH=str(source))[:2] for _ in range(case.repeats)]
-    return [statistics.median(seconds) for seconds in zip(*costs, strict=True)]
+    rows = []
+    for _ in range(case.repeats):
+        jobs = [Job(command, folder, PYTHONPATH=str(code)) for folder, code in sources.items()]
+        costs = in_turns(jobs, size["turns"][: len(jobs)])
+        rows.append([seconds for cost in costs for seconds in (cost.wall_s, cost.cpu_s)])
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
 
 
 def main() -> None:
@@ -111,17 +117,19 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the cases whose names begin with one of these")
     options = parser.parse_args()
     size = SIZES[options.size]
-    sources = {"ours": ROOT} | ({"release": options.release.resolve()} if options.release else {})
-    for name in sources:
-        (options.folder / name).mkdir(parents=True, exist_ok=True)
-        make_inputs(options.folder / name, size["reaches"])
+    ours = {options.folder / "ours": ROOT}
+    both = ours | (
+        {options.folder / "release": options.release.resolve()} if options.release else {}
+    )
+    for folder in both:
+        folder.mkdir(parents=True, exist_ok=True)
+        make_inputs(folder, size["reaches"])
     columns = ("s", "CPU s", "release s", "CPU s", "speed-up", "in CPU")
     print(f"{'':20}", *(f"{column:>9}" for column in columns[: 6 if options.release else 2]))
     for name, case in CASES.items():
         if name.startswith(tuple(options.only.split(","))):
-            row = measure(case, size, options.folder / "ours", ROOT)
+            row = measure(case, size, both if case.released else ours)
             if options.release and case.released:
-                row += measure(case, size, options.folder / "release", sources["release"])
                 row += [row[2] / row[0], row[3] / row[1]]
             print(f"{name:20}", *(f"{value:9.2f}" for value in row), flush=True)
 
