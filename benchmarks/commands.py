@@ -112,6 +112,7 @@ class Job:
         cpu = sum(self._driver.cpu_times()[:2]) + sum(self._cpu.values())
         self._output.seek(0)
         self._log.seek(0)
-        if self._driver.wait():
-            raise RuntimeError(f"{' '.join(self._command)} failed:\n{self._log.read()[-2000:]}")
+        if status := self._driver.wait():
+            log = self._log.read()[-2000:]
+            raise RuntimeError(f"{' '.join(self._command)} exited with {status}:\n{log}")
         self.cost = Cost(self._wall, cpu, self._peak / 1024, self._output.read())

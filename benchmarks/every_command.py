@@ -17,11 +17,12 @@ from typing import NamedTuple
 from commands import ORCHESTRATE, Job, in_turns, timed
 
 ROOT = Path(__file__).resolve().parent.parent
-#: The large run is the default grid. `turns` are our seconds and the release's, in the ratio that
-#: is aimed for, so that the two end together.
+#: Our seconds and the release's, in the ratio that is aimed for, so that the two end together.
+TURNS = (5.0, 10.0)
+#: The large run is the default grid.
 SIZES = {
-    "small": {"preset": "smoke", "tasks": "--tasks ball-catch", "reaches": 100, "turns": (30, 60)},
-    "large": {"preset": "standard", "tasks": "", "reaches": 3000, "turns": (5, 10)},
+    "small": {"preset": "smoke", "tasks": "--tasks ball-catch", "reaches": 100},
+    "large": {"preset": "standard", "tasks": "", "reaches": 3000},
 }
 GRID = "full-grid --preset {preset} {tasks} --out run"
 ONE = "full-grid --preset {preset} --seed 10 --robots panda,ur10 --sources panda --delays 0"
@@ -104,7 +105,7 @@ def measure(case: Case, size: dict[str, object], sources: dict[Path, Path]) -> l
     rows = []
     for _ in range(case.repeats):
         jobs = [Job(command, folder, PYTHONPATH=str(code)) for folder, code in sources.items()]
-        costs = in_turns(jobs, size["turns"][: len(jobs)])
+        costs = in_turns(jobs, TURNS[: len(jobs)])
         rows.append([seconds for cost in costs for seconds in (cost.wall_s, cost.cpu_s)])
     return [statistics.median(column) for column in zip(*rows, strict=True)]
 
