@@ -119,6 +119,7 @@ class Environment:
         return sensed, np.where(simulation.stops == "", reward, np.minimum(reward, 0))
 
     def _timestep(self, velocity: np.ndarray) -> np.ndarray | float:
+        """The task's physics step. One that never shortens it needs no tip velocity."""
         if type(self.task).timestep is Task.timestep:
             return TIMESTEP
         return self.task.timestep(self.simulation.tip_velocity(velocity))

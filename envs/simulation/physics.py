@@ -142,15 +142,14 @@ class Simulation:
 
         As an arm's driver does, the servos ramp from the last command to this one over the period.
         """
-        change = command - self._aim
-        ramp = change / np.reshape(period, (-1, 1))
+        ramp = (command - self._aim) / np.reshape(period, (-1, 1))
         # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
         strained = (np.abs(ramp) > self._strain).any(axis=1)
         timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))
         substeps = np.ceil(period / timesteps - 1e-9).astype(int) * self._refinement
         seconds = period / substeps
         self._timestep[:] = seconds.reshape(self._timestep.shape)
-        substeps[self.ended | self._at_rest(command, change, period)] = 0
+        substeps[self.ended | self._at_rest(command, period)] = 0
         counts = set(substeps.tolist())
         self._advance({steps: substeps == steps for steps in counts - {0}}, ramp, seconds)
         self._bring_up_to_date(substeps > 0 if 0 in counts else None)
@@ -162,17 +161,11 @@ class Simulation:
         if np.count_nonzero(self._warnings) and self._warnings[:, _DIVERGED].any():
             raise FloatingPointError("the simulation diverged; check the arm's masses and limits")
 
-    def _at_rest(
-        self, command: np.ndarray, change: np.ndarray, period: np.ndarray | float
-    ) -> np.ndarray | bool:
+    def _at_rest(self, command: np.ndarray, period: np.ndarray | float) -> np.ndarray | bool:
         """Which scenes were still a control period ago, are so now, and are asked nothing new."""
         if not self._plain or self._refinement > 1:
             return False
-        calm = (np.abs(change) < _RESTING_SPEED).all(axis=1)
-        if self.robot.setup.true_size:
-            # Any command at all moves the position targets on.
-            calm &= ~command.any(axis=1)
-        if np.count_nonzero(calm):
+        if np.count_nonzero(calm := self._changes_nothing(command)):
             calm &= (np.abs(self._velocity) * self._levers < _RESTING_SPEED).all(axis=1)
         if not np.count_nonzero(calm):
             self._calm_seconds.fill(0)
@@ -181,6 +174,9 @@ class Simulation:
         resting = calm & (self._calm_seconds > CONTROL_PERIOD - 1e-9)
         self._calm_seconds = (self._calm_seconds + period) * calm
         return resting
+
+    def _changes_nothing(self, command: np.ndarray) -> np.ndarray:
+        return (np.abs(command - self._aim) < _RESTING_SPEED).all(axis=1)
 
     def _advance(
         self, groups: dict[int, np.ndarray], ramp: np.ndarray, seconds: np.ndarray

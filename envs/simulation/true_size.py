@@ -52,6 +52,10 @@ class TrueSizeSimulation(Simulation):
     def measures(self) -> dict[str, np.ndarray]:
         return {"peak_force_n": self.peak_force.copy()}
 
+    def _changes_nothing(self, command: np.ndarray) -> np.ndarray:
+        """Any command at all moves the position targets on."""
+        return super()._changes_nothing(command) & ~command.any(axis=1)
+
     def _advance(
         self, groups: dict[int, np.ndarray], ramp: np.ndarray, seconds: np.ndarray
     ) -> None:

@@ -50,11 +50,8 @@ class TaskTraining(Training):
 
     def _exploring(self, exploration: Tensor, bias: Tensor, *seen: Tensor) -> tuple[Tensor, ...]:
         """One control step of the policy as it explores: features, action and robot's action."""
-        policy, module, noise = (
-            self.policy,
-            self.module,
-            self.noise if self._sample_latent else None,
-        )
+        policy, module = self.policy, self.module
+        noise = self.noise if self._sample_latent else None
         features = module_features(module.shape, policy.bases, seen, noise) + bias
         action = module(features) + exploration
         return features, action, policy.robot_action(action, seen)
