@@ -71,4 +71,6 @@ def bench(tmp_path_factory):
 @pytest.mark.parametrize("task", ["peg-insertion", "pick-place"])
 def test_a_true_size_policy_works_in_pybullet(task, bench, tmp_path, capsys):
     options = ["--pybullet", "franka_panda/panda.urdf", "--latency", "0.05", "--force-rule"]
+    # Forty episodes leave the rate uncertain by ten points.
+    options += ["--episodes", "400"]
     assert played(bench, task, tmp_path, capsys, *options)["success_rate"] >= 0.9
