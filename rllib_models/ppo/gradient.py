@@ -4,6 +4,8 @@ The networks are so small that autograd's bookkeeping, and even torch's, would c
 arithmetic. So the chain rule is written out, on NumPy views of the module's own tensors.
 """
 
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,9 @@ from torch import nn
 from rllib_models.networks import linear_layers
 from rllib_models.ppo.actor_critic import VALUE_WEIGHT, ActorCritic
 from rllib_models.ppo.kernels import activate, surrogate_gradient, through_slopes
+
+#: Up to this many multiplications, OpenBLAS does not first repack a product's matrices.
+_UNPACKED = 10**6
 
 
 class PpoGradient:
@@ -24,10 +29,12 @@ class PpoGradient:
     def __init__(self, module: ActorCritic) -> None:
         self._module, self._features = module, linear_layers(module.actor)[0].in_features
         self._own_inputs = type(module).inputs is not ActorCritic.inputs
-        self._actor, self._critic = _Layers(module.actor), _Layers(module.critic)
+        # The two networks take turns with the same arrays, which so stay in the processor's cache.
+        scratch = cache(_aligned)
+        self._actor, self._critic = _Layers(module.actor, scratch), _Layers(module.critic, scratch)
         self._log_std, self._by_log_std = _views(module.log_std)
 
-    def fill(self, batch: list[np.ndarray], clip: float, entropy: float) -> None:
+    def fill(self, batch: Sequence[np.ndarray], clip: float, entropy: float) -> None:
         """`batch` has the fields of a `Minibatch`."""
         obs, actions, old_logp, advantages, targets = batch
         inputs, for_actor, for_critic = None, obs[:, : self._features], obs
@@ -58,18 +65,20 @@ def _views(parameter: torch.Tensor) -> tuple[np.ndarray, Any]:
 class _Layers:
     """A SiLU perceptron's forward and backward passes, on (rows, units) arrays."""
 
-    def __init__(self, network: nn.Sequential) -> None:
+    def __init__(self, network: nn.Sequential, scratch: Callable[..., np.ndarray]) -> None:
         self._layers = [(*_views(x.weight), *_views(x.bias)) for x in linear_layers(network)]
+        self._scratch = scratch
 
     def forward(self, x: np.ndarray) -> np.ndarray:
         self._inputs: list[np.ndarray] = []
         self._slopes: list[np.ndarray] = []
-        for weight, _, bias, _ in self._layers:
+        for i, (weight, _, bias, _) in enumerate(self._layers):
             self._inputs.append(x)
             # BLAS is slow with a small transposed matrix, by more than it takes to copy it.
-            x = x @ (weight.T if weight.size > 2048 else weight.T.copy())
+            transposed = weight.T if weight.size > 8192 else weight.T.copy()
+            x = _product(x, transposed, self._scratch("output", i, len(x), len(bias)))
             if len(self._inputs) < len(self._layers):
-                self._slopes.append(np.empty_like(x))
+                self._slopes.append(self._scratch("slopes", i, *x.shape))
                 activate(x, bias, self._slopes[-1])
         x += bias
         return x
@@ -82,9 +91,31 @@ class _Layers:
             if i < len(self._slopes):
                 through_slopes(gradient, self._slopes[i], sums)
             else:
-                np.dot(np.ones(len(gradient), np.float32), gradient, out=sums)
+                np.dot(_ones(len(gradient)), gradient, out=sums)
             if by_weight is not None:
-                np.matmul(gradient.T, self._inputs[i], out=by_weight)
-            if i or to_input:
-                gradient = np.dot(gradient, weight)
-        return gradient
+                _product(gradient.T, self._inputs[i], by_weight)
+            if i:
+                gradient = _product(gradient, weight, self._inputs[i])
+        return gradient @ weight if to_input else gradient
+
+
+def _aligned(use: str, layer: int, *shape: int) -> np.ndarray:
+    """Unlike NumPy's arrays, torch's begin on a cache line."""
+    return torch.empty(shape).numpy()
+
+
+@lru_cache(8)
+def _ones(count: int) -> np.ndarray:
+    return np.ones(count, np.float32)
+
+
+def _product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Fill `out` with `left @ right`, by the quickest call that rounds as a plain one does."""
+    (rows, inner), columns = left.shape, right.shape[1]
+    if inner == 1:
+        np.dot(left, right, out=out)
+    elif _UNPACKED < rows * inner * columns <= 2 * _UNPACKED and not (rows % 2 or columns % 64):
+        np.matmul(left.reshape(2, -1, inner), right, out=out.reshape(2, -1, columns))
+    else:
+        np.matmul(left, right, out=out)
+    return out

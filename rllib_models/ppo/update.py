@@ -23,9 +23,13 @@ def update(training: Training, batch: Minibatch, gradient: PpoGradient, optimize
     pieces = max(1, round(training.batch_size / settings.minibatch_size))
     rng = np.random.default_rng([*training.seed, training.iteration, 1])
     columns = [column.contiguous().numpy() for column in batch]
+    shuffled = [np.empty_like(column) for column in columns]
+    minibatches = list(zip(*(np.array_split(column, pieces) for column in shuffled), strict=True))
     for _ in range(settings.epochs):
-        for rows in np.array_split(rng.permutation(training.batch_size), pieces):
-            minibatch = [column.take(rows, axis=0) for column in columns]
+        order = rng.permutation(training.batch_size)
+        for column, out in zip(columns, shuffled, strict=True):
+            column.take(order, axis=0, out=out, mode="clip")  # Any other mode would buffer `out`.
+        for minibatch in minibatches:
             gradient.fill(minibatch, clip, settings.entropy * remaining)
             optimizer.limit_gradient(_GRADIENT_NORM)
             optimizer.step(settings.learning_rate * remaining)
