@@ -2,52 +2,67 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from itertools import chain
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-
-class _Flat(nn.Module):
-    """A function and all its weights, with no submodules: torch is slow to trace each one."""
-
-    def __init__(self, function: Callable[..., Any], modules: Sequence[nn.Module]) -> None:
-        super().__init__()
-        self._run, whole = function, nn.ModuleList(modules)
-        for i, weights in enumerate(chain(whole.parameters(), whole.buffers())):
-            self.register_buffer(f"weights{i}", weights)
-
-    def forward(self, *inputs: Tensor) -> Any:
-        return self._run(*inputs)
+#: Torch's static runtime has its own code for many operations. It is trusted with these, on which
+#: the tests hold it to the very numbers that torch gives.
+_STATIC = """
+    Constant Int ListConstruct ListUnpack NumToTensor TupleConstruct abs add addcmul amax amin cat
+    chunk clamp cumsum div div_ exp gt leaky_relu linalg_vector_norm linear matmul mul neg ones_like
+    randn remainder reshape select silu size slice sqrt stack sub tanh to unbind zeros_like
+"""
 
 
 def traced(
-    function: Callable[..., Any], modules: Sequence[nn.Module], examples: Sequence[Tensor]
+    function: Callable[..., Any],
+    modules: Sequence[nn.Module],
+    examples: Sequence[Tensor],
+    gradients: bool = False,
 ) -> Callable[..., Any]:
     """`function`, for inputs like the examples with any number of rows. It goes on sharing the
     parameters and buffers of `modules`. One that leaves torch, or branches on a value, stays as
-    it is.
+    it is. Without `gradients`, call it in inference mode.
     """
+    whole = nn.ModuleList(modules)
+    weights = [*whole.parameters(), *whole.buffers()]
     with warnings.catch_warnings(action="ignore"), torch.inference_mode(False), torch.no_grad():
         warnings.simplefilter("error", torch.jit.TracerWarning)
         # Torch's own functions compare their arguments' shapes, only to check them.
         warnings.filterwarnings("ignore", module=r"torch\.nn\.functional")
         try:
-            copies = tuple(example.clone() for example in examples)
-            trace = torch.jit.trace(_Flat(function, modules), copies, check_trace=False)
+            # The tracer knows a tensor wherever it meets it, so the weights need not be handed on.
+            trace = torch.jit.trace(
+                lambda *inputs: function(*inputs[len(weights) :]),
+                (*weights, *(example.clone() for example in examples)),
+                check_trace=False,
+            )
         except Exception:
             return function
 
-    _tidy(trace.graph)
-    forward = trace.forward
+    graph = trace.graph
+    _tidy(graph)
+    if not gradients and {n.kind().split("::")[1] for n in graph.nodes()} <= set(_STATIC.split()):
+        return _static(graph, weights)
 
     def run(*inputs: Tensor) -> Any:
-        # The optimiser would take longer than it saves, and might fold in weights that change.
+        # The optimiser would take longer than it saves.
         with torch.jit.optimized_execution(False):
-            return forward(*inputs)
+            return trace(*weights, *inputs)
 
     return run
+
+
+def _static(graph: Any, weights: list[Tensor]) -> Callable[..., Any]:
+    """The graph in the static runtime, which plans its memory once and skips torch's dispatcher."""
+    for i, value in reversed(list(zip(range(len(weights)), graph.inputs(), strict=False))):
+        if not value.uses():
+            graph.eraseInput(i)
+            del weights[i]
+    return partial(torch._C._jit_to_static_module(graph), *weights)
 
 
 def _tidy(graph: Any) -> None:

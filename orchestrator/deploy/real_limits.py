@@ -8,7 +8,7 @@ from orchestrator.deploy.real_time import on_the_clock
 from orchestrator.errors import BadInputError
 from pipelines.body import Body
 from pipelines.evaluate import evaluate
-from rllib_models.policy.policy import new_task_module
+from rllib_models.policy.policy import QuickAct, new_task_module
 from rllib_models.policy.task_module import TaskModule
 
 #: The share of episodes that a working policy may lose to them, and how many are played.
@@ -27,7 +27,7 @@ def within_real_limits(
         return body, module, None
 
     def success(body: Body, module: TaskModule) -> float:
-        act, delays = body.policy(module).act, range(delay, delay + 1)
+        act, delays = QuickAct(body.policy(module)), range(delay, delay + 1)
         return float(evaluate(act, task, body.robot, delays, _EPISODES, seed)["success"].mean())
 
     simulated, real = success(body, module), success(real_body, real_module)

@@ -1,6 +1,7 @@
 """Two robots' VAEs while they are trained to share one latent space."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -43,16 +44,16 @@ class VaePair:
 
     def paired_loss(self, states: list[Tensor]) -> Tensor:
         """Equation 4.6. The first call traces it."""
-
-        def loss(*batches: Tensor) -> Tensor:
-            weights, input_noise = self.settings.weights, self.settings.input_noise
-            return paired_loss(self.vaes, batches, weights, self.noise, input_noise)
-
         if self._traced is None:
-            before = self.noise.get_state()
-            self._traced = traced(loss, self.vaes, states)
+            before, loss = self.noise.get_state(), partial(self.loss_between, self.vaes)
+            self._traced = traced(loss, self.vaes, states, gradients=True)
             self.noise.set_state(before)
         return self._traced(*states)
+
+    def loss_between(self, vaes: Sequence[Vae], *states: Tensor) -> Tensor:
+        """Equation 4.6 for any two VAEs, under this pair's settings."""
+        weights, input_noise = self.settings.weights, self.settings.input_noise
+        return paired_loss(vaes, states, weights, self.noise, input_noise)
 
     def minimise(self, loss: Callable[[], Tensor], steps: int) -> None:
         """Take `steps` of Adam on the VAEs that are not frozen."""

@@ -1,7 +1,8 @@
 """A policy: output base ∘ task module ∘ input base. To transfer is to change the bases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -74,6 +75,12 @@ class Policy(nn.Module):
             return velocity
         return torch.cat([velocity, action[..., shape.commands :]], 1)
 
+    def quickened(
+        self, function: Callable[..., Any], examples: Sequence[Tensor]
+    ) -> Callable[..., Any]:
+        """A `function` of this policy's weights for inference mode: traced, if the bases allow."""
+        return traced(function, [self], examples) if self.bases.exportable else function
+
     @torch.inference_mode()
     def act(self, observation: Observation) -> np.ndarray:
         """The deterministic action, from the mean latent."""
@@ -85,13 +92,13 @@ class QuickAct:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._forward = None if policy.bases.exportable else policy.forward
+        self._forward: Callable[..., Tensor] | None = None
 
     @torch.inference_mode()
     def __call__(self, observation: Observation) -> np.ndarray:
         tensors = as_tensors(observation)
         if self._forward is None:
-            self._forward = traced(self._policy.forward, [self._policy], tensors)
+            self._forward = self._policy.quickened(self._policy.forward, tensors)
         return self._forward(*tensors).numpy()
 
 

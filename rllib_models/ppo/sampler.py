@@ -13,7 +13,6 @@ from rllib_models.policy.task_module import TaskModule
 from rllib_models.ppo.actor_critic import log_probability
 from rllib_models.ppo.training import Rollout, Training, advantages, minibatch_of
 from rllib_models.settings import PpoSettings
-from rllib_models.tracing import traced
 
 
 class TaskTraining(Training):
@@ -58,12 +57,10 @@ class TaskTraining(Training):
 
     @cached_property
     def _explore(self) -> Callable[..., tuple[Tensor, ...]]:
-        if not self.policy.bases.exportable:
-            return self._exploring
         seen = as_tensors(self.episodes.reset(np.random.default_rng(0)))
         sizes = len(self.module.log_std), self.module.shape.features
         examples = [*(torch.zeros(len(seen[0]), size) for size in sizes), *seen]
-        return traced(self._exploring, [self.policy], examples)
+        return self.policy.quickened(self._exploring, examples)
 
     @torch.no_grad()
     def sample(self) -> Rollout:
@@ -105,15 +102,17 @@ class TaskTraining(Training):
         bias = torch.zeros(count, module.shape.features)
         if self._state_bias:
             bias[:, : module.shape.state].normal_(std=self._state_bias, generator=noise)
-        shape, rows = (steps, count, len(module.log_std)), []
+        shape, chosen, met = (steps, count, len(module.log_std)), [], []
         explorations = module.log_std.exp() * torch.randn(shape, generator=noise)
         for exploration in explorations:
-            present = torch.from_numpy(episodes.present.task)
+            present = episodes.present.task
             features, action, command = explore(exploration, bias, *as_tensors(observation))
             observation, reward = episodes.step(command.numpy())
-            rows.append((features, present, action, torch.from_numpy(reward)))
-        features, present, actions, rewards = map(torch.stack, zip(*rows, strict=True))
+            chosen.append((features, action))
+            met.append((present, reward))
+        features, actions = map(torch.stack, zip(*chosen, strict=True))
+        tasks, rewards = (torch.from_numpy(np.array(part)) for part in zip(*met, strict=True))
         time_left = torch.linspace(1, 1 / steps, steps)[:, None, None].expand(steps, count, 1)
-        privileged = torch.cat([task_features(module.shape, present), time_left], dim=-1)
+        privileged = torch.cat([task_features(module.shape, tasks), time_left], dim=-1)
         logp = log_probability(explorations, torch.zeros(()), module.log_std)
         return features, privileged, actions, logp, rewards.float()

@@ -37,7 +37,12 @@ def embedded_policy():
     return UniversalPolicy(UniversalShape(settings={}, context="embedding", embedding={}, **sizes))
 
 
-@pytest.mark.parametrize("make", [lambda: ActorCritic(4, 2, 2, (8, 7, 5), -0.3), embedded_policy])
+def actor_critic(*hidden):
+    return lambda: ActorCritic(4, 2, 2, hidden, -0.3)
+
+
+# The second is wide enough for its products to be taken in halves.
+@pytest.mark.parametrize("make", [actor_critic(8, 7, 5), actor_critic(64, 128), embedded_policy])
 def test_ppos_gradient_matches_autograd(make):
     module, obs, actions = make(), torch.randn(200, 6), torch.randn(200, 2)
     torch.nn.init.normal_(module.actor[-1].weight)

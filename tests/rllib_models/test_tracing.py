@@ -1,6 +1,7 @@
 """A traced policy or loss does what it would do untraced."""
 
 from collections import Counter
+from itertools import product
 from types import SimpleNamespace
 from unittest import mock
 
@@ -8,17 +9,18 @@ import numpy as np
 import pytest
 import torch
 
-from envs.episodes.delay import Delayed
+from envs.episodes.delay import Delayed, Observation
 from envs.episodes.environment import Environment
 from envs.tasks import TASKS
 from pipelines.alignment.settings import BasesSettings
 from pipelines.alignment.vae_pair import VaePair
 from pipelines.body import Body
+from rllib_models import tracing
 from rllib_models.adam import Adam
 from rllib_models.bases.interface import Bases, JointBases
 from rllib_models.bases.losses import paired_loss
 from rllib_models.bases.vae import TangentVae, make_vae
-from rllib_models.policy.policy import QuickAct, new_task_module
+from rllib_models.policy.policy import QuickAct, as_tensors, new_task_module
 from rllib_models.ppo.sampler import TaskTraining
 from rllib_models.settings import ModuleSettings, PpoSettings, VaeSettings
 from rllib_models.tracing import traced
@@ -29,9 +31,9 @@ class Branching(JointBases):
         return command if command.sum() > 0 else -command
 
 
-def untrained(robot, bases, count):
-    episodes = Delayed(Environment(TASKS["pick-place"], robot, count))
-    module = new_task_module(episodes.environment, bases, ModuleSettings(), "history")
+def untrained(robot, bases, count, task="pick-place", mode="history"):
+    episodes = Delayed(Environment(TASKS[task], robot, count))
+    module = new_task_module(episodes.environment, bases, ModuleSettings(), mode)
     return Body(robot, bases).policy(module), episodes
 
 
@@ -64,6 +66,48 @@ def test_a_trace_encodes_the_present_posture_once_and_converts_few_numbers(robot
     quick, plain = operations(lambda: act(seen)), operations(lambda: policy.act(seen))
     assert plain["aten::linear"] - quick["aten::linear"] == 4  # the encoder's layers
     assert quick["aten::_to_copy"] < plain["aten::_to_copy"] / 4
+
+
+def test_the_static_runtime_gives_torch_s_numbers_for_every_operation_it_is_given(robots):
+    robot, rng, met = robots["panda"], np.random.default_rng(0), set()
+    static = tracing._static
+
+    def noting(graph, weights):
+        met.update(node.kind().split("::")[1] for node in graph.nodes())
+        return static(graph, weights)
+
+    torch.manual_seed(0)
+    vaes = [make_vae(7, VaeSettings(architecture=kind)) for kind in ("tangent", "plain")]
+    for bases, task in product([JointBases(robot), *vaes], ["ball-catch", "pick-place"]):
+        for mode in ("unaware", "history"):
+            policy, episodes = untrained(robot, bases, 6, task, mode)
+            training = TaskTraining(policy, episodes, PpoSettings(), 3, True, (0,))
+            with mock.patch.object(tracing, "_static", side_effect=noting) as made:
+                explore, act = training._explore, QuickAct(policy)
+                act(seen := episodes.reset(rng, 2))
+            assert made.call_count == 2
+            for rows in (6, 70, 1, 33):
+                for weights in policy.parameters():
+                    torch.nn.init.normal_(weights, std=0.2)
+                seen = Observation(*(np.float32(rng.normal(size=(rows, p.shape[1]))) for p in seen))
+                np.testing.assert_array_equal(act(seen), policy.act(seen))
+                sizes = len(training.module.log_std), training.module.shape.features
+                inputs = [*(torch.randn(rows, size) for size in sizes), *as_tensors(seen)]
+                results = []
+                for function in (explore, training._exploring):
+                    training.noise.manual_seed(rows)
+                    with torch.inference_mode():
+                        results.append(function(*inputs))
+                torch.testing.assert_close(*results, rtol=0, atol=0)
+    assert met == set(tracing._STATIC.split())
+
+
+def test_other_operations_are_traced_without_the_static_runtime():
+    x = torch.linspace(0.1, 0.9, 5)
+    with mock.patch.object(tracing, "_static", side_effect=AssertionError):
+        quick = traced(torch.logit, [], [x])
+    assert quick is not torch.logit
+    torch.testing.assert_close(quick(x / 2), torch.logit(x / 2), rtol=0, atol=0)
 
 
 def test_weights_that_start_equal_stay_apart():

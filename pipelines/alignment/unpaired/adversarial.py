@@ -20,7 +20,6 @@ from pipelines.alignment.unpaired.pair import origin_of
 from pipelines.alignment.unpaired.settings import AdversarialSettings
 from pipelines.alignment.vae_pair import VaePair
 from rllib_models.adam import Adam
-from rllib_models.bases.losses import paired_loss
 from rllib_models.bases.vae import TangentVae, Vae, make_vae
 
 _GRADIENT_PENALTY = 10.0
@@ -187,7 +186,7 @@ def _train_alone(vaes: VaePair, states: Tensor) -> None:
 
     def loss() -> Tensor:
         batch = states[torch.randint(len(states), (settings.batch_size,))]
-        return paired_loss(twins, [batch] * 2, settings.weights, vaes.noise, settings.input_noise)
+        return vaes.loss_between(twins, batch, batch)
 
     vaes.minimise(loss, settings.steps)
 
