@@ -1,6 +1,7 @@
 """What a task must define. A task is one class, and knows nothing of the robot but its tool."""
 
 from abc import ABC, abstractmethod
+from functools import reduce
 from inspect import isroutine
 from typing import Any, ClassVar, NamedTuple
 
@@ -200,7 +201,7 @@ class Task(ABC):
 
 def closeness(distance: np.ndarray, *scales: float) -> np.ndarray:
     """1 at no distance and falling to 0, with a slope at each of `scales`."""
-    return 1 - np.add.reduce([np.tanh(distance / scale) for scale in scales]) / len(scales)
+    return 1 - reduce(np.add, [np.tanh(distance / scale) for scale in scales]) / len(scales)
 
 
 def towards(offset: np.ndarray, gain: float = 5.0, speed: float = 0.6) -> np.ndarray:

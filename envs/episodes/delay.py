@@ -71,7 +71,7 @@ class Delayed:
         sensed, reward = self.environment.step(action)
         if self._prompt:
             self.present = sensed
-            return self._first._replace(**sensed._asdict()), reward
+            return Observation(*sensed, *self._first[len(sensed) :]), reward
         speed = self.environment.robot.chain.speed
         command = action[:, : len(speed)].clip(-speed, speed)
         self._now = now = self._now + 1

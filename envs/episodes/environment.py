@@ -72,6 +72,8 @@ class Environment:
         self._drive = Drive(self.simulation, len(task.switches), imperfections)
         self.task = task(self.simulation)
         self._reward = self.task.reward if reward == "shaped" else self.task.thesis_reward
+        # With a row for each episode, since NumPy is slow to broadcast short rows.
+        self._speeds = [np.tile(side * robot.chain.speed, (count, 1)) for side in (-1.0, 1.0)]
         self._servo_spread = servo_spread
         self._imperfections = imperfections
         self._vary_latency = vary_latency
@@ -99,24 +101,28 @@ class Environment:
 
     def step(self, action: np.ndarray) -> tuple[Sensed, np.ndarray]:
         """Act for one control period; return what is sensed then, and the reward."""
-        dof, speed = self.robot.arm.dof, self.robot.chain.speed
-        action = checked_action(action, (self.count, dof + len(self.task.switches)))
-        command = self._gain * action[:, :dof]
-        command = (command + self.servo_lag * (self._command - command)).clip(-speed, speed)
-        if self.robot.setup.true_size:
+        task, simulation, dof = self.task, self.simulation, self._command.shape[1]
+        action = checked_action(action, (self.count, dof + len(task.switches)))
+        command, asked = action[:, :dof], action[:, dof:] > 0
+        if self._servo_spread:
+            command = self._gain * command
+            command += self.servo_lag * (self._command - command)
+        command = np.minimum(np.maximum(command, self._speeds[0]), self._speeds[1])
+        if true_size := self.robot.setup.true_size:
             most = self.robot.acceleration * CONTROL_PERIOD
             command = self._command + within(command - self._command, most)
         self._command = command
-        task, simulation = self.task, self.simulation
         if not task.switches:
-            task.before_step(action[:, dof:] > 0)
-        for seconds, velocity, switches in self._drive.send(command, action[:, dof:] > 0):
+            task.before_step(asked)
+        for seconds, velocity, switches in self._drive.send(command, asked):
             if task.switches and switches is not None:
                 task.before_step(switches)
             simulation.step(velocity, self._timestep(velocity), seconds)
         task.after_step()
         sensed, reward = self._sense(), self._checked_reward()
-        return sensed, np.where(simulation.stops == "", reward, np.minimum(reward, 0))
+        if true_size:
+            reward = np.where(simulation.stops == "", reward, np.minimum(reward, 0))
+        return sensed, reward
 
     def _timestep(self, velocity: np.ndarray) -> np.ndarray | float:
         """The task's physics step. One that never shortens it needs no tip velocity."""
@@ -168,16 +174,14 @@ class Environment:
             position, velocity = self._sensors.read_joints(position, velocity)
             parts = self._sensors.read_task(parts)
         task = np.concatenate(list(parts.values()), axis=1, dtype=np.float32)
-        if not np.isfinite(task).all():
-            names = [
-                name for name, part in parts.items() if not np.isfinite(np.float32(part)).all()
-            ]
+        if not _finite(task):
+            names = [name for name, part in parts.items() if not _finite(np.array(part, "f4"))]
             raise ValueError(f"{type(self.task).__name__}.observe() is not finite in {names}")
         return Sensed(position.astype(np.float32), velocity.astype(np.float32), task)
 
     def _checked_reward(self) -> np.ndarray:
         reward = self._for_each_episode(self._reward.__name__, self._reward())
-        if not np.isfinite(reward).all():
+        if not _finite(reward):
             raise ValueError(f"{type(self.task).__name__}.{self._reward.__name__}() is not finite")
         return reward
 
@@ -187,7 +191,12 @@ class Environment:
                 f"{type(self.task).__name__}.{method}() must return one value for each episode,"
                 f" shape ({self.count},), and returned shape {np.shape(values)}"
             )
-        return np.asarray(values)
+        return np.array(values)
+
+
+def _finite(values: np.ndarray) -> bool:
+    """On small arrays, counting takes a third of the time of `all`."""
+    return np.count_nonzero(np.isfinite(values)) == values.size
 
 
 def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
@@ -195,6 +204,6 @@ def checked_action(action: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
     action = np.asarray(action)
     if action.shape != shape:
         raise ValueError(f"the action must have shape {shape}, and has shape {action.shape}")
-    if not np.isfinite(action).all():
+    if not _finite(action):
         raise ValueError("the action is not finite")
     return action

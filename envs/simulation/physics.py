@@ -22,7 +22,7 @@ _FORCES = sum(
     for name in ("CONSTRAINT", "CONTACT", "ACTUATION", "SPRING", "DAMPER", "GRAVITY")
 )
 
-_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
+_CROSSED = np.array([[1, 2, 0], [2, 0, 1]])
 _DIVERGED = [int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{x}")) for x in ("QPOS", "QVEL", "QACC")]
 
 
@@ -125,12 +125,11 @@ class Simulation:
         """How the tool's tip would move now, from the joints' axes that the last step left."""
         if self._coupled:
             joint_velocity = self._with_followers(joint_velocity)
-        spin, drift = (
-            np.matmul(joint_velocity[:, None], self._motions).reshape(-1, 2, 3).swapaxes(0, 1)
-        )
+        motion = np.matmul(joint_velocity[:, None], self._motions)[:, 0]
         arm = self.tool_position - self._tool_root
         # The cross product, written out: NumPy's own takes as long as all the rest.
-        return drift + spin[:, _NEXT] * arm[:, _LAST] - spin[:, _LAST] * arm[:, _NEXT]
+        terms = motion.take(_CROSSED, axis=1) * arm.take(_CROSSED[::-1], axis=1)
+        return motion[:, 3:] + terms[:, 0] - terms[:, 1]
 
     def step(
         self,
@@ -142,7 +141,7 @@ class Simulation:
 
         As an arm's driver does, the servos ramp from the last command to this one over the period.
         """
-        ramp = (command - self._aim) / np.reshape(period, (-1, 1))
+        ramp = (command - self._aim) / np.asarray(period)[..., None]
         # MuJoCo integrates a saturated servo explicitly, and in a long step it would overshoot.
         strained = (np.abs(ramp) > self._strain).any(axis=1)
         timesteps = np.minimum(timesteps, np.where(strained, TIMESTEP / 2, TIMESTEP))

@@ -104,11 +104,11 @@ class BallCatch(Task):
         midway = self.ball - self.basket + relative * CONTROL_PERIOD / 2
         midway[:, 2] += _RIM / 2
         near = norm(midway) < 0.17 + speed * CONTROL_PERIOD / 2
-        return np.select([near & (speed > 1.5), near & (speed > 0.4)], [0.0025, 0.01], TIMESTEP)
+        return np.where(near & (speed > 0.4), np.where(speed > 1.5, 0.0025, 0.01), TIMESTEP)
 
     def inside(self) -> np.ndarray:
         local = np.einsum("nij,ni->nj", self.simulation.tool_rotation, self.ball - self.basket)
-        within_walls = np.abs(local[:, :2]).max(axis=1) < BASKET_HALF_WIDTH
+        within_walls = np.maximum(*np.abs(local.T[:2])) < BASKET_HALF_WIDTH
         return within_walls & (local[:, 2] > 0) & (local[:, 2] < BASKET_DEPTH)
 
     def after_step(self) -> None:

@@ -117,7 +117,7 @@ class Gutter(Task):
 
     @property
     def ball(self) -> np.ndarray:
-        return np.clip(-self._in_gutter[:, 0] / LENGTH, 0, 1)
+        return (self._in_gutter[:, 0] / -LENGTH).clip(0.0, 1.0)
 
     def _fallen(self) -> np.ndarray:
         return self._in_gutter[:, 2] < 0
@@ -127,12 +127,12 @@ class Gutter(Task):
         return np.where(self._fallen(), 1.0, np.abs(self.goal - self.ball))
 
     def after_step(self) -> None:
-        error = self.error()
-        self._trace.append(np.where(self._fallen(), np.nan, self.ball))
+        error, fallen = self.error(), self._fallen()
+        self._trace.append(np.where(fallen, np.nan, self.ball))
         self._error_integral += error * CONTROL_PERIOD
         self._steps_near = np.where(error < TOLERANCE, self._steps_near + 1, 0)
         # Nothing can bring a ball back from the table, so the rest of its score is known.
-        self.simulation.ended |= self._fallen() & (self._height < 1.5 * BALL_RADIUS)
+        self.simulation.ended |= fallen & (self._height < 1.5 * BALL_RADIUS)
 
     def dimensions(self) -> dict[str, ArrayLike]:
         return {
@@ -144,15 +144,15 @@ class Gutter(Task):
     def observe(self) -> dict[str, np.ndarray]:
         return {
             "ball": self.ball[:, None],
-            "ball_velocity": np.clip(-self._speed[:, :1] / LENGTH, -3, 3),
+            "ball_velocity": (self._speed[:, :1] / -LENGTH).clip(-3.0, 3.0),
             "goal": self.goal[:, None],
             "tool": self.simulation.tool_position,
         }
 
     def reward(self) -> np.ndarray:
         # Nothing in the scene holds the tool near the gutter, so the reward does.
-        tool = self.simulation.tool_position
-        astray = np.abs(tool - CENTRE)[:, :2].sum(axis=1) + np.maximum(tool[:, 2] - HIGH[2], 0)
+        x, y, z = self.simulation.tool_position.T
+        astray = np.abs(x - CENTRE[0]) + np.abs(y - CENTRE[1]) + np.maximum(z - HIGH[2], 0)
         return closeness(self.error(), 0.4, 0.08) - np.minimum(2 * astray, 0.5)
 
     def thesis_reward(self) -> np.ndarray:

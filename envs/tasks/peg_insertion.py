@@ -17,6 +17,8 @@ TOLERANCE = 0.01
 
 #: From this sine of its tilt on, the peg can touch two opposite walls.
 _WEDGING_TILT = 2 * (HOLE_HALF_WIDTH - PEG_RADIUS) / DEPTH
+#: The physics step near the block: up to each of these speeds in m/s, and beyond them.
+_STRIKING_SPEEDS, _STRIKING_STEPS = np.array([0.1, 0.25]), np.array([TIMESTEP, 0.01, 0.005])
 BLOCK_HALF_WIDTH = 0.08
 _LEVER = 0.02
 #: The lowest and highest that the hole's bottom can be, unless the set-up is named below.
@@ -96,22 +98,19 @@ class PegInsertion(Task):
         funnel, and a wedged peg would creep down the hole.
         """
         self._commanded = tip_velocity
-        aside, above = self._aside_and_above()
+        offset = self.from_hole()
+        over_hole, above = norm(offset[:, :2]) < HOLE_HALF_WIDTH, offset[:, 2]
         speed = np.maximum(norm(tip_velocity), norm(self.simulation.tool_velocity))
-        beside = np.abs(self.from_hole())[:, :2] - BLOCK_HALF_WIDTH
-        clearance = np.maximum(above - DEPTH, np.maximum(*beside.T) - PEG_RADIUS)
-        near = clearance < speed * CONTROL_PERIOD
-        inside = (aside < HOLE_HALF_WIDTH) & (above < DEPTH - PEG_RADIUS)
-        striking = np.where(speed > 0.25, 0.005, np.where(speed > 0.1, 0.01, TIMESTEP))
-        entering = above - (DEPTH - PEG_RADIUS) < speed * CONTROL_PERIOD
-        askew = (
-            norm(self._along_hole(self.simulation.tool_rotation[:, :, 2])[:, :2]) > _WEDGING_TILT
-        )
-        wedging = entering & askew & (aside < HOLE_HALF_WIDTH)
-        return np.minimum(
-            np.where(near & ~inside, striking, TIMESTEP),
-            np.where(wedging, self._wedging_step, TIMESTEP),
-        )
+        beside = np.maximum(np.abs(offset[:, 0]), np.abs(offset[:, 1])) - BLOCK_HALF_WIDTH
+        reach = speed * CONTROL_PERIOD
+        near = np.maximum(above - DEPTH, beside - PEG_RADIUS) < reach
+        inside = over_hole & (above < DEPTH - PEG_RADIUS)
+        steps = _STRIKING_STEPS[_STRIKING_SPEEDS.searchsorted(speed * (near & ~inside))]
+        if self._wedging_step == TIMESTEP:
+            return steps
+        entering = above - (DEPTH - PEG_RADIUS) < reach
+        tilt = norm(self._along_hole(self.simulation.tool_rotation[:, :, 2])[:, :2])
+        return np.where(entering & over_hole & (tilt > _WEDGING_TILT), self._wedging_step, steps)
 
     def after_step(self) -> None:
         aside, above = self._aside_and_above()
@@ -144,7 +143,7 @@ class PegInsertion(Task):
         # A strong arm can dive at the rim and slide in, where a weak wrist would fold. A penalty
         # for that keeps a learner from ever going down, so a clean entry earns a bonus instead.
         clean = np.where(self._scraped, 0.2, 0.8)
-        sunk = 0.3 * self.success() + 0.7 * np.clip(1 - to_go / (DEPTH + 0.01), 0, 1)
+        sunk = 0.3 * self.success() + 0.7 * np.maximum(1 - to_go / (DEPTH + 0.01), 0)
         # A wall holds the peg still whatever it is told, but a driver's position target goes on.
         # So what counts as centred is where the command points, not where the peg is.
         target = self.simulation.tool_position + LOOK_AHEAD * self._commanded - self.hole

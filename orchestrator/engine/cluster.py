@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: Workers inherit these from an embedded Ray.
 _VARIABLES = {
+    # Huge pages for the heap, where Linux gives them only on request.
+    "GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"),
     # Or glibc would hand a network's activations back to the kernel after every control step.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
