@@ -1,26 +1,32 @@
 """What `orchestrate robot check` reports: an arm as it was read, its mount, and its tasks."""
 
 import math
+from collections import ChainMap, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from envs.episodes.fitness import shortcomings
+from envs.robots.arm import Arm
 from envs.robots.description import Described
 from envs.robots.placement import place, reachable_share
 from envs.robots.robot import Robot
+from envs.task import Task
 from envs.tasks import TASKS
 from envs.workspace import Setup
 
 
 def check_robot(described: Described, setup: Setup) -> dict[str, Any]:
     """`refusal` is None if any task works. Lengths are the task frame's unless named as real."""
-    arm, robot = described.arm, place(described.arm, setup)
-    tasks = {}
-    for name, task in TASKS.items():
-        if setup.name in task.setups:
-            mounted = place(arm, setup.turning(task.freedoms))
-            reason = shortcomings(mounted, {name: task.in_setup(setup)}).get(name)
-            standing = _standing(mounted, mounted.scale)
-            tasks[name] = {"works": not reason, "reason": reason, "real_standing": standing}
+    arm = described.arm
+    here = {name: task.in_setup(setup) for name, task in TASKS.items() if setup.name in task.setups}
+    by_mount: dict[Setup, dict[str, type[Task]]] = defaultdict(dict)
+    for name, task in here.items():
+        by_mount[task.setup][name] = task
+    # NumPy and MuJoCo do most of the work, and let other threads run meanwhile.
+    with ThreadPoolExecutor() as pool:
+        verdicts = ChainMap(*pool.map(partial(_verdicts, arm), by_mount, by_mount.values()))
+    robot, tasks = place(arm, setup), {name: verdicts[name] for name in here}
     reasons = [task["reason"] for task in tasks.values()]
     return {
         "setup": setup.name,
@@ -41,6 +47,16 @@ def check_robot(described: Described, setup: Setup) -> dict[str, Any]:
         "tasks": tasks,
         "assumptions": described.assumptions,
         "refusal": reasons[0] if all(reasons) else None,
+    }
+
+
+def _verdicts(arm: Arm, setup: Setup, tasks: dict[str, type[Task]]) -> dict[str, Any]:
+    """For tasks that share a mount."""
+    robot = place(arm, setup)
+    reasons, standing = shortcomings(robot, tasks), _standing(robot, robot.scale)
+    return {
+        name: {"works": name not in reasons, "reason": reasons.get(name), "real_standing": standing}
+        for name in tasks
     }
 
 
