@@ -49,15 +49,14 @@ def skipping_repeats(controller: Controller) -> Controller:
     """For a controller with no memory, that never changes and treats each row by itself: an episode
     that shows what it showed a step ago, as one at rest does, gets the same action again.
     """
-    seen_before, actions = np.empty(0), np.empty(0)
+    before: Observation | None = None
+    actions = np.empty(0)
 
     def act(observation: Observation) -> np.ndarray:
-        nonlocal seen_before, actions
-        seen, last = np.hstack(observation), seen_before
-        seen_before = seen
-        fresh = (seen != last).any(axis=1) if seen.shape == last.shape else np.ones(len(seen), bool)
-        fresh[:_FEWEST_ROWS] = True
-        if fresh.mean() > 0.9:
+        nonlocal before, actions
+        fresh = None if before is None else _changed_rows(before, observation)
+        before = observation
+        if fresh is None:
             actions = controller(observation)
         else:
             actions = actions.copy()
@@ -65,6 +64,18 @@ def skipping_repeats(controller: Controller) -> Controller:
         return actions
 
     return act
+
+
+def _changed_rows(before: Observation, now: Observation) -> np.ndarray | None:
+    """A mask, or None if it would hold nearly all rows. The first joint alone often shows that."""
+    count = len(now.task)
+    if count != len(before.task):
+        return None
+    changed = now.joint_position[:, 0] != before.joint_position[:, 0]
+    if np.count_nonzero(changed) <= 0.9 * count:
+        changed = np.hstack(list(map(np.not_equal, now, before))).any(axis=1)
+        changed[:_FEWEST_ROWS] = True
+    return None if np.count_nonzero(changed) > 0.9 * count else changed
 
 
 def play(

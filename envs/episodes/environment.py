@@ -103,10 +103,8 @@ class Environment:
         """Act for one control period; return what is sensed then, and the reward."""
         task, simulation, dof = self.task, self.simulation, self._command.shape[1]
         action = checked_action(action, (self.count, dof + len(task.switches)))
-        command, asked = action[:, :dof], action[:, dof:] > 0
-        if self._servo_spread:
-            command = self._gain * command
-            command += self.servo_lag * (self._command - command)
+        command, asked = self._gain * action[:, :dof], action[:, dof:] > 0
+        command += self.servo_lag * (self._command - command)
         command = np.minimum(np.maximum(command, self._speeds[0]), self._speeds[1])
         if true_size := self.robot.setup.true_size:
             most = self.robot.acceleration * CONTROL_PERIOD
