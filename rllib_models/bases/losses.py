@@ -6,7 +6,6 @@ the latent's components and averaged over the batch. β means nothing without th
 
 from collections.abc import Callable, Sequence
 
-import numba
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
@@ -50,7 +49,8 @@ def paired_loss(
 
 def soft_dtw_divergence(gamma: float) -> Callable[[Tensor, Tensor], Tensor]:
     """Equation A.6, for batches of sequences (batch, length, size), averaged over the batch."""
-    # tslearn takes seconds to import, and only DTW alignment needs it.
+    # These take seconds to import, and only DTW alignment needs them here.
+    import numba
     from tslearn.metrics import soft_dtw_loss_pytorch as soft_dtw
 
     # As Numba starts its threads it gives torch as many, and torch's sums would then round by the
