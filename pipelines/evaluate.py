@@ -73,7 +73,7 @@ def _changed_rows(before: Observation, now: Observation) -> np.ndarray | None:
         return None
     changed = now.joint_position[:, 0] != before.joint_position[:, 0]
     if np.count_nonzero(changed) <= 0.9 * count:
-        changed = np.hstack(list(map(np.not_equal, now, before))).any(axis=1)
+        changed = np.asarray(np.hstack(list(map(np.not_equal, now, before))).any(axis=1))
         changed[:_FEWEST_ROWS] = True
     return None if np.count_nonzero(changed) > 0.9 * count else changed
 

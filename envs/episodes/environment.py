@@ -193,7 +193,7 @@ class Environment:
 
 
 def _finite(values: np.ndarray) -> bool:
-    """On small arrays, counting takes a third of the time of `all`."""
+    """On small arrays, counting is quicker than `all`."""
     return np.count_nonzero(np.isfinite(values)) == values.size
 
 
